@@ -1,0 +1,1 @@
+"""Separate moving objects from the background in fixed-camera video, by Diffusion Bases."""

@@ -1,0 +1,3 @@
+from sbsdb_cli.cli import main
+
+main()

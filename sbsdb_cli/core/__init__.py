@@ -1,0 +1,1 @@
+"""Frame types, errors, settings and the mathematics that the methods share."""

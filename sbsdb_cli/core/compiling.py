@@ -1,0 +1,86 @@
+"""How per-pixel loops are compiled.
+
+numba widens all integer arithmetic to 64 bits, which leaves four vector lanes in place of thirty-two. The
+kernels therefore cast each intermediate back to the narrowest type that holds it.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Typed loosely because inside a kernel they are casts, not NumPy's scalar classes.
+u8: Any = np.uint8
+u16: Any = np.uint16
+u32: Any = np.uint32
+i16: Any = np.int16
+i32: Any = np.int32
+f32: Any = np.float32
+
+U8_MAX = 255
+
+_cache_is_writable = True
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use. numba caches beside the source or, failing that, in the user's cache folder."""
+    global _cache_is_writable
+    # Kernels allocate nothing, so they can do without reference counts, which cost more than a short row.
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        _cache_is_writable = False
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """A scalar function for use inside kernels."""
+    return cast(
+        Function, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    )
+
+
+@helper
+def gap(a: int, b: int) -> int:
+    """|a - b| for bytes."""
+    return u8(max(a, b) - min(a, b))
+
+
+@helper
+def capped_sum(a: int, b: int) -> int:
+    """a + b for bytes, stopping at 255."""
+    return u8(a + min(b, u8(~a)))
+
+
+@helper
+def clamp(value: int, lowest: int, highest: int) -> int:
+    return min(max(i32(value), i32(lowest)), i32(highest))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._unsaid = [say]
+
+    def on_start(self, _: object) -> None:
+        while self._unsaid:
+            cached = "once; later runs start at once"
+            uncached = "for this run only; set NUMBA_CACHE_DIR to a writable folder to keep them"
+            self._unsaid.pop()(
+                f"compiling the pixel loops for this machine ({cached if _cache_is_writable else uncached})"
+            )
+
+    def on_end(self, _: object) -> None:
+        """Nothing to add."""
+
+
+@contextmanager
+def announced(say: Callable[[str], None]) -> Iterator[None]:
+    """Call `say` once if anything has to be compiled, and not at all if the cache serves."""
+    with event.install_listener("numba:compile", _Announcer(say)):
+        yield

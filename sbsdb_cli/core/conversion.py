@@ -1,0 +1,82 @@
+"""Between pictures and the pixel formats of FFmpeg and NumPy."""
+
+import av
+import numpy as np
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
+
+from sbsdb_cli.core.frames import UNSPECIFIED_MATRIX, Array, Picture
+
+# Without exact rounding swscale shifts every level by one or two.
+EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+PIXEL_FORMATS = {(1, 1): "gray", (1, 2): "gray16le", (3, 1): "yuv420p", (3, 2): "yuv420p16le"}
+RGB_FORMATS = {1: "rgb24", 2: "rgb48le"}
+YCBCR_MATRICES = {1, 4, 5, 6, 7, 9}  # FFmpeg's codes for those that swscale can invert
+
+
+def pixel_format_of(picture: Picture) -> str:
+    return PIXEL_FORMATS[len(picture.planes), picture.luma.itemsize]
+
+
+def _view(plane: VideoPlane, itemsize: int) -> Array:
+    rows = np.frombuffer(plane, f"u{itemsize}").reshape(plane.height, -1)
+    return rows[:: 1 if plane.line_size > 0 else -1, : plane.width]
+
+
+def to_av_frame(picture: Picture) -> av.VideoFrame:
+    height, width = picture.luma.shape
+    frame = av.VideoFrame(width, height, pixel_format_of(picture))
+    for target, plane in zip(frame.planes, picture.planes, strict=True):
+        _view(target, plane.itemsize)[:] = plane
+    frame.color_range = ColorRange.JPEG if picture.full_range else ColorRange.MPEG
+    frame.colorspace = picture.matrix
+    return frame
+
+
+class Converter:
+    """Keeps swscale's tables from frame to frame. One for each thread."""
+
+    def __init__(self) -> None:
+        self._reformatter = VideoReformatter()
+
+    def from_av_frame(self, frame: av.VideoFrame) -> Picture:
+        """The frame in the one plane layout; without a copy where the decoder already uses it."""
+        source = frame.format
+        is_rgb = source.is_rgb or source.has_palette
+        plane_count = 3 if is_rgb or len(source.components) >= 3 else 1
+        itemsize = 2 if source.components[0].bits > 8 else 1
+        full_range = is_rgb or plane_count == 1 or frame.color_range == ColorRange.JPEG
+        target = PIXEL_FORMATS[plane_count, itemsize]
+        if not is_rgb and frame.colorspace not in YCBCR_MATRICES:
+            frame.colorspace = UNSPECIFIED_MATRIX
+        if source.name not in (target, "yuvj420p"):
+            frame = self._reformatter.reformat(
+                frame,
+                format=target,
+                interpolation=EXACT,
+                dst_colorspace=Colorspace.ITU601 if is_rgb else None,
+                dst_color_range=ColorRange.JPEG if full_range else ColorRange.MPEG,
+                threads=1,
+            )
+        planes = tuple(np.ascontiguousarray(_view(plane, itemsize)) for plane in frame.planes)
+        return Picture(planes, full_range, frame.colorspace)
+
+    def from_array(self, pixels: Array) -> Picture:
+        """From uint8 or uint16 pixels, (height, width) grey or (height, width, 3) RGB."""
+        pixels = np.ascontiguousarray(pixels)
+        if pixels.ndim == 2:
+            return Picture((pixels,))
+        return self.from_av_frame(av.VideoFrame.from_ndarray(pixels, RGB_FORMATS[pixels.itemsize]))
+
+    def to_array(self, picture: Picture) -> Array:
+        """(height, width) grey or (height, width, 3) RGB, full range, at the picture's depth."""
+        if len(picture.planes) == 1:
+            return picture.luma
+        rgb = self._reformatter.reformat(
+            to_av_frame(picture),
+            format=RGB_FORMATS[picture.luma.itemsize],
+            interpolation=EXACT,
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
+        )
+        return rgb.to_ndarray()

@@ -1,0 +1,115 @@
+"""What travels through the pipeline: pictures, frames and results."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+FOREGROUND = 255
+UNSPECIFIED_MATRIX = 2  # FFmpeg's code; it decodes such pictures as BT.601
+LIMITED_BLACK, LIMITED_LUMA_SPAN, LIMITED_CHROMA_SPAN = 16, 219, 224  # ITU-R BT.601, at 8 bits
+
+
+class FloatScale(NamedTuple):
+    """How floating-point pixels are held as uint16: value = zero + step × level."""
+
+    zero: float
+    step: float
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """One luma plane, or luma with Cb and Cr at half size (4:2:0). C-contiguous uint8 or uint16."""
+
+    planes: tuple[Array, ...]
+    full_range: bool = True
+    matrix: int = UNSPECIFIED_MATRIX
+    float_scale: FloatScale | None = None
+
+    @property
+    def luma(self) -> Array:
+        return self.planes[0]
+
+    @property
+    def white(self) -> int:
+        """The largest value of the planes' type."""
+        return (1 << 8 * self.luma.itemsize) - 1
+
+    @property
+    def nbytes(self) -> int:
+        return sum(plane.nbytes for plane in self.planes)
+
+    @property
+    def layout(self) -> str:
+        """Size, colour and depth in words. Pictures of one clip must agree on it."""
+        height, width = self.luma.shape
+        colour = "grey" if len(self.planes) == 1 else "colour"
+        return f"{width}x{height} ({8 * self.luma.itemsize}-bit {colour})"
+
+    def luma_range(self) -> tuple[int, int]:
+        """The level of black, and the number of levels from there to white."""
+        if self.full_range:
+            return 0, self.white
+        per_8_bit_level = (self.white + 1) >> 8
+        return LIMITED_BLACK * per_8_bit_level, LIMITED_LUMA_SPAN * per_8_bit_level
+
+    def with_planes(self, *planes: Array) -> "Picture":
+        return replace(self, planes=planes)
+
+    def as_grey(self, plane: Array) -> "Picture":
+        """`plane`, in full-range levels of this picture, as a picture of its own."""
+        return Picture((plane,), float_scale=self.float_scale)
+
+    def as_difference(self, plane: Array) -> "Picture":
+        """Like `as_grey`, for a plane whose zero means "no difference" whatever the input's offset."""
+        return Picture((plane,), float_scale=self.float_scale and self.float_scale._replace(zero=0.0))
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture and its place in the clip."""
+
+    picture: Picture
+    number: int  # by position, from 1
+    time: Fraction  # seconds since the clip's first frame
+    stem: str | None = None  # of the image file that it came from
+
+    @property
+    def name(self) -> str:
+        return self.stem or f"{self.number:06d}"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What a method made of one frame, by kind of output: "mask", "background" or "difference"."""
+
+    frame: Frame
+    pictures: dict[str, Picture]
+
+    @property
+    def mask(self) -> NDArray[np.uint8]:
+        return self.pictures["mask"].luma
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """The frames that a method wants to see before the first one is due."""
+
+    count: int
+    opening: float | None = None  # seconds to spread them over, at small cost; None is the whole clip
+
+
+@dataclass(frozen=True, slots=True)
+class ClipInfo:
+    """What is known of a clip once its first frame is decoded."""
+
+    first: Picture
+    rate: Fraction
+    rate_assumed: bool
+    time_base: Fraction  # every frame's time is a multiple of this
+    frame_count: int | None  # as declared, so only a guide
+    pixel_aspect: Fraction | None = None

@@ -1,0 +1,113 @@
+"""Changes of light: the tiles that are the background, only brighter or darker."""
+
+import numpy as np
+
+from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.methods.diffusion.grid import exposed
+from sbsdb_cli.methods.diffusion.shapes import Components, dilated
+from sbsdb_cli.methods.diffusion.tiles import Shading, interpolated, smoothed, tile_distances, tile_means
+
+MISFIT_FLOOR = 25.0  # squared levels that noise and a soft edge of light leave unexplained
+MISFIT_SHARE = 0.3  # and this share of the tile's own variance
+DARKEST, BRIGHTEST = 16, 235  # levels; a tile outside them is clipped, and its ratio says nothing
+LEAST_WITNESSES = 0.1  # of the tiles, to estimate the exposure from
+STEADY = 0.015  # an exposure within this of the background's is left alone
+SATURATED = 250  # level
+
+RELIT = 0.1  # a tile's light has changed if its ratio is this far from the frame's,
+RELIT_LEVELS = 6.0  # and by at least this much
+LEAST_AREA = 0.05  # of the frame; smaller patches are left to the tests for shadows and ghosts
+JUMP = 1.25  # between the ratios of neighbouring tiles, is an object's edge that fell on their border
+TEXTURED = 9.0  # squared levels; each tile has one vote at most, and flatter tiles have less
+SEE_THROUGH = 0.6  # the share of the background's texture that a change of light must keep
+SOFT_BORDER = 0.8  # or else the share of its border that must fade out without an edge
+FILL_ROUNDS = 6  # each spreads the known light about two tiles further under objects
+FILL_TRUST = 1e-3
+
+
+class Lighting:
+    """A frame's tiles set against the background's."""
+
+    def __init__(self, frame: Shading, background: Shading) -> None:
+        self.frame, self._background = frame, background
+        self.ratio = (frame.mean + 1) / (background.mean + 1)
+        step = frame.mean - background.mean
+        spread = tile_distances(frame.luma, [background.luma])[0] - step * step
+        self._covariance = (frame.variance + background.variance - spread) / 2
+        misfit = frame.variance + self.ratio * (self.ratio * background.variance - 2 * self._covariance)
+        self.explained = misfit < MISFIT_FLOOR + MISFIT_SHARE * frame.variance
+
+    def exposure(self, visible: Array | bool = True) -> float:
+        """The ratio of light that most of the scene shares."""
+        unclipped = (self._background.mean > DARKEST) & (
+            np.maximum(self._background.mean, self.frame.mean) < BRIGHTEST
+        )
+        ratios = self.ratio[self.explained & unclipped & visible]
+        if len(ratios) < LEAST_WITNESSES * self.ratio.size:
+            return 1.0
+        gain = float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])
+        return gain if abs(gain - 1) > STEADY else 1.0
+
+    def _strays(self, gain: float) -> Array:
+        expected = gain * self._background.mean
+        return np.abs(self.frame.mean - expected) > np.maximum(RELIT * expected, RELIT_LEVELS)
+
+    def relit_tiles(self, gain: float, calm: Array) -> Array:
+        """Large patches whose light differs from the frame's `gain`. `calm` tiles hold no moving edge."""
+        candidates = self.explained & calm & self._strays(gain)
+        if np.count_nonzero(candidates) < LEAST_AREA * candidates.size:
+            return np.zeros_like(candidates)
+        smooth = self.explained & ~self._jumps()
+        patches = Components(candidates & smooth, diagonal=False)
+        relit = np.zeros_like(candidates)
+        votes = np.minimum(self._background.variance / TEXTURED, 1)
+        kept = np.clip(self._covariance / (self.ratio * np.maximum(self._background.variance, 1e-3)), -1, 1)
+        for number in np.flatnonzero(patches.areas() >= LEAST_AREA * candidates.size):
+            patch = patches.paint(np.arange(patches.count) == number)
+            border = dilated(patch, 1) & ~patch
+            is_see_through = (votes * kept)[patch].sum() > SEE_THROUGH * (votes[patch].sum() + 1)
+            if is_see_through or np.count_nonzero(border & smooth) > SOFT_BORDER * np.count_nonzero(border):
+                relit |= patch
+        return relit
+
+    def _jumps(self) -> Array:
+        jumps = np.zeros(self.ratio.shape, bool)
+        for ratio, explained, marks in (
+            (self.ratio, self.explained, jumps),
+            (self.ratio.T, self.explained.T, jumps.T),
+        ):
+            between = np.maximum(ratio[1:], ratio[:-1]) > JUMP * np.minimum(ratio[1:], ratio[:-1])
+            between &= explained[1:] & explained[:-1]
+            marks[1:] |= between
+            marks[:-1] |= between
+        return jumps
+
+    def relit_background(self, cells: Array, background: Array, gain: float, relit: Array) -> Array:
+        """The background in the light of `cells`. Under objects, the light of the tiles around goes on."""
+        known = relit | (self.explained & ~self._strays(gain))
+        tints = [tile_means(cells[c]) - tile_means(background[c]) for c in (1, 2)]
+        ratio, *tints = interpolated(_filled_in(np.stack([self.ratio - gain, *tints]), known))
+        lit = np.stack([(background[0] + np.float32(1)) * (ratio + gain) - 1, *(background[1:] + tints)])
+        return np.rint(lit.clip(0, U8_MAX)).astype(np.uint8)
+
+
+def _filled_in(fields: Array, known: Array) -> Array:
+    """Each field where it is known, spreading outwards from there, and zero beyond reach."""
+    fields = fields * known
+    for _ in range(FILL_ROUNDS):
+        trust = smoothed(known.astype(np.float32))
+        reached = trust > FILL_TRUST
+        fields = np.where(known, fields, smoothed(fields) / np.maximum(trust, FILL_TRUST) * reached)
+        known = known | reached
+    return fields
+
+
+def in_light_of(background: Array, cells: Array, gain: float) -> Array:
+    """Take an exposure of `gain` out of the cells."""
+    if gain == 1:
+        return cells
+    corrected = exposed(cells, 1 / gain)
+    if gain > 1:  # a clipped highlight may have been as bright as the background
+        np.maximum(corrected[0], background[0] * (cells[0] >= SATURATED), out=corrected[0])
+    return corrected

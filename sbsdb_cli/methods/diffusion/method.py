@@ -1,0 +1,161 @@
+"""The default method, frame by frame."""
+
+from collections.abc import Iterator, Set
+
+import numpy as np
+
+from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture, Result, Sampling
+from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.methods.difference import absolute_difference
+from sbsdb_cli.methods.diffusion.evidence import Evidence
+from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.memory import SAMPLES
+from sbsdb_cli.methods.diffusion.resting import Resting
+from sbsdb_cli.methods.diffusion.scene import Scene
+from sbsdb_cli.methods.diffusion.segmentation import Objects
+from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
+from sbsdb_cli.methods.diffusion.shapes import dilated
+from sbsdb_cli.methods.diffusion.tiles import repeated, tile_means
+from sbsdb_cli.methods.diffusion.window import Entry, Window
+
+OPENING_SECONDS = 24.0  # the span that the first background is learnt from
+SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
+REVIEW_SECONDS = 0.2  # between updates of the noise, the shadows and the resting objects
+EXPOSURE_RANGE = 1.3  # beyond this ratio the memory is relit; dividing it out would magnify the noise
+CUT_SHARE = 0.3  # of the tiles; objects cannot arrive in so many at once and be still
+MOVED_SECONDS = 2.0  # a shift that lasts this long is the camera's new position
+
+
+class Timer:
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self._last: float | None = None
+
+    def due(self, time: float) -> float:
+        """The seconds since it was last due, or 0 if they are less than its period."""
+        if self._last is None:
+            self._last = time
+        elapsed = time - self._last
+        if elapsed < self._period * 0.99:
+            return 0.0
+        self._last = time
+        return elapsed
+
+
+class DiffusionMethod:
+    _grid: Grid
+    _scene: Scene
+
+    def __init__(self, settings: DiffusionSettings, info: ClipInfo, wanted: Set[str]) -> None:
+        self._settings, self._wanted = settings, wanted
+        self.sampling: Sampling | None = Sampling(SAMPLES, OPENING_SECONDS)
+        self.memory_needed = (SAMPLES + settings.window + 4) * info.first.nbytes
+        self.notes: list[str] = []
+        self._window = Window(settings.window)
+        self._sample_timer, self._review_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
+        self._shift, self._shift_since = Shift(), 0.0
+
+    def prime(self, samples: Iterator[Frame]) -> None:
+        pictures = [frame.picture for frame in samples]
+        self._grid = Grid(pictures)
+        self._start_scene(pictures)
+
+    def _start_scene(self, pictures: list[Picture]) -> None:
+        self._scene = Scene(self._grid, pictures, self._settings.sensitivity)
+        self._resting = Resting(self._grid.shape, self._settings.absorb_after)
+        self._visible: Array = tile_means(np.zeros(self._grid.shape, bool)) == 0
+
+    def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
+        for frame in frames:
+            self._window.push(frame, self._grid.cells_of(frame.picture), self._scene.memory, self._visible)
+            if self._window.is_full:
+                yield self._step()
+        while self._window.entries:
+            yield self._step()
+
+    def _step(self) -> Result:
+        time = float(self._window.entries[0].frame.time)
+        still = self._window.still_tiles(self._scene.memory)
+        if not self._settings.freeze:
+            self._follow_camera(time)
+            self._follow_light(still)
+        entry, evidence, objects = self._examine()
+        if not self._settings.freeze and self._is_cut(objects, still):
+            self._start_scene([waiting.frame.picture for waiting in self._window.entries][:SAMPLES])
+            self._realign()
+            entry, evidence, objects = self._examine()
+        picture = self._aligned_picture(entry)
+        result = self._result(entry, picture, evidence, objects)
+        self._visible = tile_means(objects.hidden) == 0
+        if not self._settings.freeze:
+            self._learn(entry, picture, evidence, objects, still, time)
+        self._window.entries.popleft()
+        return result
+
+    def _examine(self) -> tuple[Entry, Evidence, Objects]:
+        entry = self._window.entries[0]
+        evidence = self._scene.measure(entry.cells)
+        return entry, evidence, self._scene.objects_in(entry.cells, evidence)
+
+    def _aligned_picture(self, entry: Entry) -> Picture:
+        return unshifted_picture(
+            entry.frame.picture, entry.shift.times(self._grid.cell), self._scene.plate.picture
+        )
+
+    def _realign(self) -> None:
+        self._window.realign(self._scene.memory, self._visible)
+
+    def _follow_camera(self, time: float) -> None:
+        entry = self._window.entries[0]
+        if entry.shift != self._shift:
+            self._shift, self._shift_since = entry.shift, time
+        elif any(entry.shift) and time - self._shift_since >= MOVED_SECONDS:
+            self._scene.move(entry.shift, entry.frame.picture, entry.as_filmed)
+            self._resting.seconds = unshifted(self._resting.seconds, entry.shift.times(-1))
+            self._realign()
+
+    def _follow_light(self, still: Array) -> None:
+        entry = self._window.entries[0]
+        relit = entry.lighting.relit_tiles(entry.gain, still)
+        is_global = not 1 / EXPOSURE_RANGE < entry.gain < EXPOSURE_RANGE
+        if not (is_global or relit.any()):
+            return
+        background = entry.lighting.relit_background(entry.aligned, self._scene.background, entry.gain, relit)
+        # Highlights and hard edges of light follow no ratio; still tiles that held no object show them.
+        shown = repeated(still & self._visible & (is_global | dilated(relit, 2)))
+        np.copyto(background, entry.aligned, where=shown)
+        self._scene.adopt(self._aligned_picture(entry), background, shown)
+        self._realign()
+
+    def _is_cut(self, objects: Objects, still: Array) -> bool:
+        arrived = (tile_means(objects.found) > 0) & self._visible & still
+        return bool(np.count_nonzero(arrived) > CUT_SHARE * arrived.size)
+
+    def _learn(
+        self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, still: Array, time: float
+    ) -> None:
+        scene = self._scene
+        if elapsed := self._review_timer.due(time):
+            scene.learn_variation(entry.cells, evidence, objects.hidden, elapsed)
+            region = self._resting.review(objects, repeated(still), entry.cells, scene.background, elapsed)
+            if region is not None:
+                scene.adopt(picture, np.where(region, entry.cells, scene.background), region)
+        if self._sample_timer.due(time):
+            scene.remember(picture, entry.cells, evidence, objects.hidden)
+
+    def _result(self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects) -> Result:
+        plate, back = self._scene.plate, entry.shift.times(-self._grid.cell)
+        background = self._scene.background
+        pictures = {}
+        if "mask" in self._wanted:
+            mask = plate.mask(
+                picture, background, entry.gain, objects, self._scene.colour.limit, evidence.distance
+            )
+            pictures["mask"] = Picture((unshifted(mask, back),))
+        if self._wanted - {"mask"}:
+            pictures["background"] = unshifted_picture(
+                plate.render(background, entry.gain), back, entry.frame.picture
+            )
+        if "difference" in self._wanted:
+            pictures["difference"] = absolute_difference(entry.frame.picture, pictures["background"])
+        return Result(entry.frame, pictures)

@@ -1,0 +1,153 @@
+"""The empty scene, recovered from frames in which objects come and go.
+
+The kernel's vote finds what each tile shows most often. That is wrong wherever something stays for most of
+the time, so outlines then decide: a patch that some frames show without its outline is an object.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.methods.diffusion.evidence import colour_distances, gradient_distances, nearest_distances
+from sbsdb_cli.methods.diffusion.ghosts import Comparison
+from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
+from sbsdb_cli.methods.diffusion.memory import Memory
+from sbsdb_cli.methods.diffusion.plate import Plate
+from sbsdb_cli.methods.diffusion.shake import Shift, estimate_shift, unshifted, unshifted_picture
+from sbsdb_cli.methods.diffusion.shapes import Components, box_mean, dilated
+from sbsdb_cli.methods.diffusion.tiles import Shading
+
+SAME_LIGHT = 1.5  # a sample whose exposure is further than this from the first's shows another light
+DETAILED = 50.0  # squared levels; a tile with more variance can tell one scene from another
+LEAST_DETAILED = 0.25  # of the tiles; with fewer, the detail may all be objects
+SAME_SCENE = 0.08  # the share of the detailed tiles that two views of one scene have in common
+QUIET_QUANTILE = 0.25  # of a cell's distances; objects rarely hide it for longer than the rest
+DIFFERS_FLOOR = 14  # levels
+DIFFERS_PER_NOISE = 3.0
+PEEL_SHARE = 0.6  # a sample's outline must be below this share of the background's to show the ground
+FIRST_PEEL_SHARE = 1.0  # the first sample has the benefit of the doubt: what came later has arrived
+PATCH_LIMIT = 0.7  # of the limit; lower, so that a passer-by's faint parts join the patch
+LEAST_PATCH = 12  # cells; smaller patches are leaves and ripples
+OTHER_PATTERN = 0.4  # a patch whose gradients correlate better than this has only moved a little
+AGREEING = 0.75  # the share of a patch on which a second sample must agree
+FINE = 4  # steps in a level, to smooth small distances in bytes
+FEW = 5  # samples; fewer cannot tell a cell's noise from an object, nor be asked for a second opinion
+MARGIN = 2  # cells round an object that its blur reaches
+COLOUR_NOISE, TEXTURE_NOISE = 2.0, 1.3  # from the quantile of the samples to the mean of later frames
+
+
+class View(NamedTuple):
+    picture: Picture
+    shift: Shift
+    cells: Array  # aligned, and in the scene's light
+
+
+class EmptyScene(NamedTuple):
+    views: list[Array]  # the samples' cells, objects and all
+    cleared: Array  # the same with the objects taken out
+    plate: Plate
+    colour_noise: Array
+    texture_noise: Array
+
+
+def _shows_same_scene(lighting: Lighting, first: Shading) -> bool:
+    detailed = np.maximum(lighting.frame.variance, first.variance) > DETAILED
+    return bool(detailed.mean() < LEAST_DETAILED or lighting.explained[detailed].mean() > SAME_SCENE)
+
+
+def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[View]:
+    """The pictures at the camera's usual position and exposure."""
+    all_cells = [grid.cells_of(picture) for picture in pictures]
+    anchor = all_cells[0 if like_first else len(all_cells) // 2]
+    shading = Shading.of(anchor)
+    kept: list[tuple[Picture, Array, Shift, float]] = []
+    for picture, cells in zip(pictures, all_cells, strict=True):
+        shift = estimate_shift(cells[0], anchor[0])
+        lighting = Lighting(Shading.of(unshifted(cells, shift, anchor)), shading)
+        gain = lighting.exposure()
+        if not like_first or (_shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT):
+            kept.append((picture, cells, shift, gain))
+    usual_dx, usual_dy, usual_gain = np.sort([(*shift, gain) for *_, shift, gain in kept], axis=0)[
+        len(kept) // 2
+    ]
+    filler = unshifted(anchor, Shift(-int(usual_dx), -int(usual_dy)), anchor)
+    views = []
+    for picture, cells, shift, gain in kept:
+        shift = Shift(shift.dx - int(usual_dx), shift.dy - int(usual_dy))
+        views.append(
+            View(picture, shift, in_light_of(filler, unshifted(cells, shift, filler), gain / usual_gain))
+        )
+    return views
+
+
+def _quiet_level(distances: Sequence[Array]) -> Array:
+    """For each cell, a low quantile over the samples, smoothed."""
+    rank = int(QUIET_QUANTILE * len(distances))
+    lowest = [np.full_like(distances[0], 255) for _ in range(rank + 1)]
+    for distance in distances:  # an insertion sort over whole planes; far quicker than sorting each cell
+        for place, kept in enumerate(lowest):
+            lowest[place], distance = np.minimum(kept, distance), np.maximum(kept, distance)
+    return box_mean(np.minimum(lowest[rank], 255 // FINE) * np.uint8(FINE), 2) / np.float32(FINE)
+
+
+def _noise(distances: Sequence[Array], unreliable: Array) -> Array:
+    level = _quiet_level(distances)
+    return np.where(unreliable | (len(distances) < FEW), np.float32(np.median(level[::4, ::4])), level)
+
+
+def _peel(samples: Array, background: Array, limit: Array) -> Array:
+    """Take objects off the background wherever a sample shows the ground behind. Returns those places."""
+    peeled = np.zeros(limit.shape, bool)
+    patch_limit = (PATCH_LIMIT * limit).astype(np.uint8)
+    for index, sample in enumerate(samples):
+        differing = box_mean(colour_distances(sample, background), 1) > patch_limit
+        parts = Components(differing)
+        comparison = Comparison.of(parts, differing, sample, background)
+        bare = (
+            comparison.ghosts(PEEL_SHARE if index else FIRST_PEEL_SHARE)
+            & (comparison.likeness < OTHER_PATTERN)
+            & (parts.areas() >= LEAST_PATCH)
+        )
+        if bare.any() and len(samples) >= FEW:  # a passer-by can hide an outline too, once
+            least = AGREEING * parts.areas()
+            bare &= (
+                sum(parts.sums(colour_distances(sample, other) <= limit) >= least for other in samples) > 1
+            )
+        if bare.any():
+            ground = parts.paint(bare)
+            ground |= dilated(ground, MARGIN) & ~differing
+            np.copyto(background, sample, where=ground)
+            peeled |= ground
+    return peeled
+
+
+def find_empty_scene(
+    grid: Grid, pictures: Sequence[Picture], sensitivity: float, like_first: bool = True
+) -> EmptyScene:
+    """With `like_first`, pictures from after a cut or a light switch are left out."""
+    views = _views(grid, pictures, like_first)
+    samples = np.stack([view.cells for view in views])
+    background = Memory(samples).background
+    noise = _noise([colour_distances(sample, background) for sample in samples], np.zeros(grid.shape, bool))
+    limit = np.minimum(DIFFERS_FLOOR / sensitivity + DIFFERS_PER_NOISE * noise, 254).astype(np.uint8)
+    peeled = _peel(samples, background, limit)
+
+    everywhere = np.zeros_like(limit)
+    nearest = [nearest_distances(sample, ~sample, samples, everywhere)[0] for sample in samples]
+    colour_noise = COLOUR_NOISE * _noise(nearest if len(samples) > 1 else [everywhere], peeled)
+    texture_noise = TEXTURE_NOISE * _noise(
+        [gradient_distances(sample, background) for sample in samples], peeled
+    )
+
+    plate = Plate(grid, views[0].picture)
+    seen = np.zeros(grid.shape, np.float32)
+    for view, sample in zip(views, samples, strict=True):
+        hidden = dilated(box_mean(colour_distances(sample, background), 1) > limit, MARGIN)
+        np.copyto(sample, background, where=hidden)
+        seen += ~hidden
+        aligned = unshifted_picture(view.picture, view.shift.times(grid.cell), plate.picture)
+        plate.learn(aligned, ~hidden / np.maximum(seen, 1))
+    return EmptyScene([view.cells for view in views], samples, plate, colour_noise, texture_noise)

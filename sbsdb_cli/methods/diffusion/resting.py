@@ -1,0 +1,46 @@
+"""What becomes of foreground that has stopped moving."""
+
+import numpy as np
+
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.methods.diffusion.ghosts import Comparison
+from sbsdb_cli.methods.diffusion.segmentation import Objects
+from sbsdb_cli.methods.diffusion.shapes import Components, dilated
+
+SETTLED_SECONDS = 0.5  # at rest for this long, a patch is examined
+GHOST_SHARE = 0.6  # a ghost's outline in the frame is below this share of that in the background
+SAME_PATTERN = 0.75  # a patch whose gradients correlate this well with the background's is the background
+JOINED_SHARE = 0.1  # of its outline
+MARGIN = 3  # cells round a patch that its blur and its shadow's edge reach
+
+
+class Resting:
+    """For how long each cell has been foreground and still."""
+
+    def __init__(self, shape: tuple[int, ...], absorb_after: float) -> None:
+        self.seconds = np.zeros(shape, np.float32)
+        self._absorb_after = absorb_after
+
+    def review(
+        self, objects: Objects, still: Array, cells: Array, background: Array, elapsed: float
+    ) -> Array | None:
+        """The cells that should now become background, if any. Passers-by pause the clock without resetting it."""
+        resting = objects.found & still
+        self.seconds += resting * np.float32(elapsed)
+        self.seconds *= objects.hidden
+        settled = resting & (self.seconds >= min(SETTLED_SECONDS, self._absorb_after))
+        parts = Components(settled)
+        comparison = Comparison.of(parts, objects.found, cells, background)
+        is_overdue = parts.sums(self.seconds >= self._absorb_after) > parts.areas() / 2
+        # Part of a camouflaged object can look like a ghost, but it is joined to the rest of the object.
+        joined = parts.sums(dilated(objects.found & ~settled, 1))
+        stands_alone = joined <= JOINED_SHARE * comparison.outline_length
+        leaving = (
+            stands_alone & (comparison.ghosts(GHOST_SHARE) | (comparison.likeness > SAME_PATTERN))
+        ) | is_overdue
+        if not leaving.any():
+            return None
+        region = parts.paint(leaving)
+        region |= dilated(region, MARGIN) & ~objects.found
+        self.seconds[region] = 0
+        return region

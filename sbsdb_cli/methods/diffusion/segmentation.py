@@ -1,0 +1,107 @@
+"""From evidence in each cell to objects on the grid."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sbsdb_cli.core.compiling import U8_MAX, kernel, u8, u16
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.methods.diffusion.evidence import ONE, Evidence
+from sbsdb_cli.methods.diffusion.shapes import box_mean, dilated, filled, seeded
+
+# Ratios to a cell's limit. The caps make a score need many cells, however strong one may be.
+CONTRAST_CAP = 1.45
+TEXTURE_CAP = 1.1
+TEXTURE_WEIGHT = 0.73
+BODY_LOW, BODY_HIGH = 0.55, 1.3  # a body is above the low score throughout, and above the high in its core
+CORE_CELLS = 20
+SCORE_RADIUS = 2
+HOLE_CONTRAST = 0.6  # a hole that is more like the background than this is the scene, seen through a gap
+MAJORITY_RADIUS = 4
+MAJORITY = 0.57  # takes back the spread of the smoothing, and the edges of shadows
+CHANGED_MAJORITY = 0.45  # for a cell that has changed: shade within an object belongs to it
+RIM = 2  # cells inside a body's outline that are still judged pixel by pixel
+RIM_COVER = 0.45
+
+# Small things and limbs are too thin to survive smoothing, so they must stand out in single cells.
+THIN_LOW, THIN_HIGH = 1.6, 3.0
+THIN_PIXELS = 6
+
+OUTLINE = 1.4  # the ratio that a cell or a pixel of the rim must reach
+WEIGHT_BITS = 8
+REACH = SCORE_RADIUS + MAJORITY_RADIUS + RIM  # rows beyond a change that can become part of an object
+
+
+class Objects(NamedTuple):
+    """Boolean planes on the grid, each within the next."""
+
+    solid: Array  # foreground, whatever its pixels look like
+    found: Array  # foreground, as far as cells can tell
+    doubtful: Array  # to be judged pixel by pixel, unless solid
+    hidden: Array  # where the scene cannot be learnt
+
+    @classmethod
+    def none(cls, shape: tuple[int, ...]) -> "Objects":
+        return cls(*np.zeros((len(cls._fields), *shape), bool))
+
+
+@kernel
+def combine(
+    contrast: Array, texture: Array, contrast_cap: int, texture_cap: int, weight: int, out: Array
+) -> None:
+    """Flat arrays. The capped contrast plus the weighted, capped texture."""
+    for i in range(len(out)):
+        weighted = u8(u16(min(texture[i], u8(texture_cap)) * u16(weight)) >> WEIGHT_BITS)
+        out[i] = u8(min(contrast[i], u8(contrast_cap)) + weighted)
+
+
+def _level(ratio: float) -> int:
+    return round(ratio * ONE)
+
+
+def _bodies(contrast: Array, texture: Array, changed: Array) -> Array:
+    """How much of each cell's surroundings a body covers, from 0 to 255. `changed` is the contrast with shadows."""
+    score = np.empty_like(contrast)
+    weight = round(TEXTURE_WEIGHT * (1 << WEIGHT_BITS))
+    combine(
+        contrast.ravel(), texture.ravel(), _level(CONTRAST_CAP), _level(TEXTURE_CAP), weight, score.ravel()
+    )
+    score = box_mean(score, SCORE_RADIUS)
+    core = score > _level(BODY_HIGH)
+    if np.count_nonzero(core) < CORE_CELLS:
+        return np.zeros_like(score)
+    bodies = filled(
+        seeded(score > _level(BODY_LOW), core, CORE_CELLS),
+        np.minimum(changed, _level(CONTRAST_CAP)),
+        HOLE_CONTRAST * ONE,
+    )
+    votes = box_mean(bodies, MAJORITY_RADIUS)
+    bodies = (votes > int(MAJORITY * U8_MAX)) | ((votes > int(CHANGED_MAJORITY * U8_MAX)) & (changed > ONE))
+    return box_mean(bodies, RIM)
+
+
+def _thin_things(contrast: Array, cell: int) -> Array:
+    """With a margin of one cell, since a cell that is only partly covered stands out less."""
+    seeds = contrast > _level(THIN_HIGH)
+    if not seeds.any():
+        return seeds
+    return dilated(seeded(contrast > _level(THIN_LOW), seeds, THIN_PIXELS / cell**2), 1)
+
+
+def find_objects(evidence: Evidence, shaded: Array, cell: int) -> Objects:
+    """`cell` is the side of a cell in pixels."""
+    objects = Objects.none(shaded.shape)
+    changed = np.flatnonzero(evidence.contrast.max(axis=1) > ONE)
+    if not changed.size:
+        return objects
+    rows = slice(max(changed[0] - REACH, 0), changed[-1] + 1 + REACH)
+    contrast = evidence.contrast[rows] * ~shaded[rows]
+    cover = _bodies(contrast, evidence.texture[rows], evidence.contrast[rows])
+    thin = _thin_things(contrast, cell)
+    objects.solid[rows] = cover == U8_MAX
+    objects.doubtful[rows] = (cover > int(RIM_COVER * U8_MAX)) | thin
+    objects.found[rows] = objects.solid[rows] | (
+        objects.doubtful[rows] & (evidence.contrast[rows] > _level(OUTLINE))
+    )
+    objects.hidden[rows] = (cover > 0) | thin
+    return objects

@@ -1,0 +1,61 @@
+"""The window: the frames just ahead. Its kernel tells which tiles are moving now."""
+
+from collections import deque
+from typing import NamedTuple
+
+from sbsdb_cli.core.frames import Array, Frame
+from sbsdb_cli.core.sliding import SlidingKernel, affinities
+from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
+from sbsdb_cli.methods.diffusion.memory import Memory
+from sbsdb_cli.methods.diffusion.shake import Shift, estimate_shift, unshifted
+from sbsdb_cli.methods.diffusion.tiles import Shading, tile_distances
+
+EPSILON_FACTOR = 4.0  # of the memory's ε: moving means changing much more than the background does
+EPSILON_FLOOR = 30.0  # squared levels; a keyframe redraws even a still object
+STILL = 0.5  # the least mean affinity of a still tile with the window's other frames
+
+
+class Entry(NamedTuple):
+    """A frame, brought to the background's position and exposure."""
+
+    frame: Frame
+    as_filmed: Array
+    shift: Shift
+    aligned: Array
+    lighting: Lighting
+    gain: float
+    cells: Array
+    slot: int
+
+
+class Window:
+    def __init__(self, size: int) -> None:
+        self.entries: deque[Entry] = deque()
+        self._kernel = SlidingKernel(size, tile_distances)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.entries) == self._kernel.size
+
+    def push(self, frame: Frame, as_filmed: Array, memory: Memory, visible: Array | bool) -> None:
+        """`visible` marks the tiles that objects are not known to cover."""
+        shift = estimate_shift(as_filmed[0], memory.background[0])
+        aligned = unshifted(as_filmed, shift, memory.background)
+        lighting = Lighting(Shading.of(aligned), memory.shading)
+        gain = lighting.exposure(visible)
+        cells = in_light_of(memory.background, aligned, gain)
+        slot = self._kernel.push(cells[:1])
+        self.entries.append(Entry(frame, as_filmed, shift, aligned, lighting, gain, cells, slot))
+
+    def realign(self, memory: Memory, visible: Array | bool) -> None:
+        """Enter the waiting frames again, after the background has changed under them."""
+        waiting, self.entries = self.entries, deque()
+        self._kernel = SlidingKernel(self._kernel.size, tile_distances)
+        for entry in waiting:
+            self.push(entry.frame, entry.as_filmed, memory, visible)
+
+    def still_tiles(self, memory: Memory) -> Array:
+        """Where the first frame has a high degree in the window's kernel."""
+        epsilon = EPSILON_FACTOR * memory.epsilon + EPSILON_FLOOR
+        row = affinities(self._kernel.distances[self.entries[0].slot], epsilon)
+        return row.sum(axis=0) - 1 >= STILL * (len(row) - 1)

@@ -1,0 +1,120 @@
+"""What every reader offers, and the rules that they share."""
+
+import math
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from sbsdb_cli.core.errors import InputError
+from sbsdb_cli.core.frames import ClipInfo, Frame, Picture, Sampling
+from sbsdb_cli.core.settings import Position, ReadSettings
+
+Frames = Generator[Frame, None, None]
+
+OPEN_END = sys.maxsize
+
+
+def spread(numbers: range, count: int) -> list[int]:
+    """At most `count` of the numbers, evenly spaced, with the first and the last among them."""
+    places = np.linspace(0, len(numbers) - 1, min(count, len(numbers)))
+    return [numbers[round(place)] for place in places]
+
+
+def _coloured_like(model: Picture, picture: Picture) -> Picture:
+    """A camera may store grey files by night and colour files by day."""
+    if len(model.planes) == 1:
+        return picture.with_planes(picture.luma)
+    height, width = picture.luma.shape
+    neutral = np.full(((height + 1) // 2, (width + 1) // 2), (picture.white + 1) // 2, picture.luma.dtype)
+    return picture.with_planes(picture.luma, neutral, neutral)
+
+
+class Source(ABC):
+    """A clip that can be read any number of times."""
+
+    info: ClipInfo
+
+    def __init__(self, name: str, files: list[Path], settings: ReadSettings) -> None:
+        self.name = name
+        self.files = files
+        self.settings = settings
+        self.warnings: list[str] = []
+        self.stems: list[str] = []  # the frames' names, where they come from image files
+
+    @cached_property
+    def span(self) -> range:
+        """The numbers that --start and --end select. It may reach past the clip's end."""
+        first = self._number_of(self.settings.start, 1, after=True)
+        last = self._number_of(self.settings.end, OPEN_END - 1, after=False)
+        return range(first, last + 1)
+
+    @property
+    def expected_count(self) -> int | None:
+        declared = self.info.frame_count
+        return None if declared is None else len(self._span_within(declared))
+
+    def frames(self) -> Frames:
+        """Every frame of the span. Ends with DamagedInputError if the clip breaks off."""
+        return self._checked(self._read_span()) if self.span else self._checked(self._read_some([]))
+
+    def sample(self, sampling: Sampling) -> Frames:
+        """Frames spread over the span, or over its opening, in order."""
+        last = self.span.stop - 1
+        if sampling.opening is not None:
+            length = max(sampling.count, math.ceil(sampling.opening * self.info.rate))
+            last = min(last, self.span.start + length - 1)
+        numbers = spread(self._span_within(self._count_up_to(last)), sampling.count)
+        if sampling.opening is not None:
+            numbers = self._cheap_stand_ins(numbers)
+        return self._checked(self._read_some(numbers))
+
+    def _span_within(self, last: int) -> range:
+        return range(self.span.start, min(self.span.stop, last + 1))
+
+    def _number_of(self, position: Position | None, default: int, after: bool) -> int:
+        if position is None:
+            return default
+        return min(position if isinstance(position, int) else self._number_at(position, after), OPEN_END - 1)
+
+    def _number_at(self, time: Fraction, after: bool) -> int:
+        """The first frame at or after `time`, or else the last one at or before it."""
+        return 1 + (math.ceil if after else math.floor)(time * self.info.rate)
+
+    def _checked(self, frames: Frames) -> Frames:
+        first = self.info.first
+        frame = None
+        try:
+            for frame in frames:
+                if len(frame.picture.planes) != len(first.planes):
+                    frame = replace(frame, picture=_coloured_like(first, frame.picture))
+                if frame.picture.layout != first.layout:
+                    which = f"frame {frame.number}" + (f" ({frame.stem})" if frame.stem else "")
+                    raise InputError(
+                        f"{self.name}: {which} is {frame.picture.layout}, but the first is {first.layout}"
+                    )
+                yield frame
+        finally:
+            frames.close()
+        if frame is None:
+            raise InputError(f"{self.name}: no frame lies between --start and --end")
+
+    def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
+        """Frames near these that cost less to reach."""
+        return numbers
+
+    @abstractmethod
+    def _count_up_to(self, last: int) -> int:
+        """How many frames the clip has, counting no further than `last`."""
+
+    @abstractmethod
+    def _read_span(self) -> Frames: ...
+
+    @abstractmethod
+    def _read_some(self, numbers: list[int]) -> Frames:
+        """Those of the ascending `numbers` that can be read; damage is left for `_read_span` to report."""

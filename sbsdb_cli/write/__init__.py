@@ -1,0 +1,1 @@
+"""Results -> files, finished or absent."""

@@ -1,0 +1,68 @@
+"""The hidden record that says what an output is, and so which files a rerun may replace."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+FOLDER_RECORD = ".sbsdb.json"
+FINGERPRINT_BYTES = 1 << 16
+
+
+def record_path(output: Path, is_folder: bool) -> Path:
+    return output / FOLDER_RECORD if is_folder else output.with_name(f".{output.name}{FOLDER_RECORD}")
+
+
+def fingerprint(path: Path) -> str:
+    """Tells a result from another file put in its place, and survives copying, as a date would not."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        checksum = zlib.crc32(file.read(FINGERPRINT_BYTES))
+        file.seek(max(0, size - FINGERPRINT_BYTES))
+        return f"{size}-{zlib.crc32(file.read(), checksum):08x}"
+
+
+@dataclass(frozen=True)
+class Record:
+    input: str  # relative to the folder that holds the output, so the two can move together
+    kind: str
+    settings: dict[str, Any]
+    first_frame: int = 1
+    frames: int = 0
+    damaged_input: bool = False
+    stems: list[str] = field(default_factory=list)  # of a folder's files, unless they are numbered
+    fingerprints: list[str] = field(default_factory=list)  # of a file, then of the one that it replaces
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def load(cls, path: Path) -> "Record | None":
+        """None where there is no record that this version understands: the output is then not ours."""
+        try:
+            stored = json.loads(path.read_bytes())
+            record = cls(**{entry.name: stored[entry.name] for entry in fields(cls)})
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return record if record.format_version == FORMAT_VERSION else None
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="ascii")
+
+    def owns(self, file_name: str) -> bool:
+        """Whether this file of a folder is part of the result."""
+        stem = file_name.removesuffix(".png")
+        if stem == file_name:
+            return file_name == FOLDER_RECORD
+        if self.stems:
+            return stem in self._stem_set
+        return (
+            stem.isdecimal()
+            and stem == f"{int(stem):06d}"
+            and 0 <= int(stem) - self.first_frame < self.frames
+        )
+
+    @cached_property
+    def _stem_set(self) -> frozenset[str]:
+        return frozenset(self.stems)
