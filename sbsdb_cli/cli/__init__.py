@@ -7,6 +7,7 @@ from types import FrameType
 
 import click
 
+from sbsdb_cli.cli.background import background
 from sbsdb_cli.cli.evaluate import evaluate
 from sbsdb_cli.cli.run import run
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
@@ -26,6 +27,7 @@ def sbsdb() -> None:
 
 
 sbsdb.add_command(run)
+sbsdb.add_command(background)
 sbsdb.add_command(evaluate)
 
 

@@ -43,6 +43,12 @@ def parse_position(text: str) -> Position:
     raise ValueError(text)
 
 
+def parse_blocks(text: str) -> tuple[int, int]:
+    across, down = re.split("[x×X]", text)
+    return int(across), int(down)
+
+
+BLOCKS = Parsed("nxm", parse_blocks, "a number of blocks across and down, such as 2x2")
 POSITION = Parsed("frame|time", parse_position, "a frame number (120) or a time (4.8s, 1:30, 01:02:03.5)")
 RATE = Parsed("rate", Fraction, "a frame rate (25, 29.97, 30000/1001)")
 

@@ -8,9 +8,19 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from sbsdb_cli.cli.options import input_options, number_or
+from sbsdb_cli.cli.options import BLOCKS, input_options, number_or
 from sbsdb_cli.cli.report import progress, summarise
-from sbsdb_cli.core.settings import METHOD_SETTINGS, DiffusionSettings, MethodSettings, Position, ReadSettings
+from sbsdb_cli.core.settings import (
+    BASES,
+    METHOD_SETTINGS,
+    POLARITIES,
+    DiffusionSettings,
+    EigenSettings,
+    MethodSettings,
+    PaperSettings,
+    Position,
+    ReadSettings,
+)
 
 
 def _method_settings(method: str, options: dict[str, Any]) -> MethodSettings:
@@ -39,7 +49,14 @@ def _method_settings(method: str, options: dict[str, Any]) -> MethodSettings:
     default=DiffusionSettings.method,
     help="See docs/methods.md.",
 )
-@click.option("--window", type=int, default=DiffusionSettings.window, help="Frames in the sliding window.")
+@click.option(
+    "--window",
+    type=number_or("all", None, int),
+    default=DiffusionSettings.window,
+    help="Frames in the sliding window; 'all' is the paper's off-line form.",
+)
+@click.option("--reference", metavar="FILE", help="Learn the background from this picture or clip.")
+@click.option("--freeze", is_flag=True, help="Do not adapt the background once it is learnt.")
 @click.option(
     "--sensitivity",
     type=float,
@@ -52,6 +69,53 @@ def _method_settings(method: str, options: dict[str, Any]) -> MethodSettings:
     default=DiffusionSettings.absorb_after,
     help="diffusion: seconds until a stopped object becomes background.",
 )
+@click.option(
+    "--blocks",
+    type=BLOCKS,
+    default="x".join(map(str, PaperSettings.blocks)),
+    help="paper: blocks across and down, run in parallel.",
+)
+@click.option(
+    "--overlap", type=int, default=PaperSettings.overlap, help="paper: pixels that neighbouring blocks share."
+)
+@click.option(
+    "--epsilon",
+    type=number_or("auto", None, float),
+    default="auto",
+    help="paper: the kernel's scale, in squared grey levels summed over the frame.",
+)
+@click.option(
+    "--basis",
+    type=click.Choice(BASES),
+    default=PaperSettings.basis,
+    help="paper: the eigenvectors to project on.",
+)
+@click.option(
+    "--no-stretch",
+    "stretch",
+    flag_value=False,
+    default=PaperSettings.stretch,
+    show_default=False,
+    help="paper: do not stretch the background from black to white.",
+)
+@click.option(
+    "--polarity",
+    type=click.Choice(POLARITIES),
+    show_default=f"{PaperSettings.polarity} for paper, {EigenSettings.polarity} for eigen",
+    help="paper, eigen: find what is brighter, darker or both.",
+)
+@click.option(
+    "--mu",
+    type=number_or("auto", None, float),
+    default="auto",
+    help="paper, eigen: the histogram's slope at the threshold, such as -0.001.",
+)
+@click.option(
+    "--rank",
+    type=number_or("auto", None, int),
+    default="auto",
+    help="eigen: the number of modes in the background.",
+)
 @input_options
 def run(
     source: str,
@@ -59,6 +123,7 @@ def run(
     background: str | None,
     difference: str | None,
     method: str,
+    reference: str | None,
     start: Position | None,
     end: Position | None,
     fps: Fraction | None,
@@ -84,7 +149,7 @@ def run(
 
     from sbsdb_cli import pipeline  # late, so that --help and usage errors need no NumPy
 
-    job = pipeline.Job(source, outputs, settings, reading, overwrite=overwrite, allow_damaged=allow_damaged)
+    job = pipeline.Job(source, outputs, reading, overwrite, allow_damaged, reference)
     with progress() as on_frame:
-        summary = pipeline.run(job, on_frame)
+        summary = pipeline.run(job, settings, on_frame)
     summarise(summary)

@@ -1,8 +1,9 @@
 """Between pictures and the pixel formats of FFmpeg and NumPy."""
 
+from typing import Any
+
 import av
 import numpy as np
-from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from sbsdb_cli.core.frames import UNSPECIFIED_MATRIX, Array, Picture
@@ -11,14 +12,22 @@ from sbsdb_cli.core.frames import UNSPECIFIED_MATRIX, Array, Picture
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 PIXEL_FORMATS = {(1, 1): "gray", (1, 2): "gray16le", (3, 1): "yuv420p", (3, 2): "yuv420p16le"}
 RGB_FORMATS = {1: "rgb24", 2: "rgb48le"}
-YCBCR_MATRICES = {1, 4, 5, 6, 7, 9}  # FFmpeg's codes for those that swscale can invert
+# FFmpeg's codes for the matrices that swscale can invert, and swscale's own.
+YCBCR_MATRICES = {
+    1: Colorspace.ITU709,
+    4: Colorspace.FCC,
+    5: Colorspace.ITU601,
+    6: Colorspace.ITU601,
+    7: Colorspace.SMPTE240M,
+    9: Colorspace.BT2020,
+}
 
 
 def pixel_format_of(picture: Picture) -> str:
     return PIXEL_FORMATS[len(picture.planes), picture.luma.itemsize]
 
 
-def _view(plane: VideoPlane, itemsize: int) -> Array:
+def _view(plane: Any, itemsize: int) -> Array:
     rows = np.frombuffer(plane, f"u{itemsize}").reshape(plane.height, -1)
     return rows[:: 1 if plane.line_size > 0 else -1, : plane.width]
 
@@ -80,3 +89,18 @@ class Converter:
             threads=1,
         )
         return rgb.to_ndarray()
+
+    def stored_like(self, model: Picture, picture: Picture) -> Picture:
+        """A picture of the model's size and depth, in the model's range, matrix and scale."""
+        if picture.float_scale and model.float_scale:
+            values = picture.float_scale.values_of(picture.luma)
+            picture = picture.with_planes(model.float_scale.levels_of(values), *picture.planes[1:])
+        frame = self._reformatter.reformat(
+            to_av_frame(picture),
+            format=pixel_format_of(model),
+            interpolation=EXACT,
+            dst_colorspace=YCBCR_MATRICES.get(model.matrix, Colorspace.ITU601),
+            dst_color_range=ColorRange.JPEG if model.full_range else ColorRange.MPEG,
+            threads=1,
+        )
+        return model.with_planes(*self.from_av_frame(frame).planes)

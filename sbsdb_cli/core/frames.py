@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 FOREGROUND = 255
+UINT16_WHITE = 65535
 UNSPECIFIED_MATRIX = 2  # FFmpeg's code; it decodes such pictures as BT.601
-LIMITED_BLACK, LIMITED_LUMA_SPAN, LIMITED_CHROMA_SPAN = 16, 219, 224  # ITU-R BT.601, at 8 bits
+LIMITED_BLACK, LIMITED_LUMA_SPAN = 16, 219  # ITU-R BT.601, at 8 bits
 
 
 class FloatScale(NamedTuple):
@@ -19,6 +20,14 @@ class FloatScale(NamedTuple):
 
     zero: float
     step: float
+
+    def levels_of(self, values: Array) -> Array:
+        """The nearest uint16 levels. NaN becomes the lowest."""
+        levels = np.nan_to_num((values.astype(np.float64) - self.zero) / self.step)
+        return np.rint(levels.clip(0, UINT16_WHITE)).astype(np.uint16)
+
+    def values_of(self, levels: Array) -> Array:
+        return (levels * self.step + self.zero).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +57,8 @@ class Picture:
         """Size, colour and depth in words. Pictures of one clip must agree on it."""
         height, width = self.luma.shape
         colour = "grey" if len(self.planes) == 1 else "colour"
-        return f"{width}x{height} ({8 * self.luma.itemsize}-bit {colour})"
+        depth = "floating-point" if self.float_scale else f"{8 * self.luma.itemsize}-bit"
+        return f"{width}x{height} ({depth} {colour})"
 
     def luma_range(self) -> tuple[int, int]:
         """The level of black, and the number of levels from there to white."""

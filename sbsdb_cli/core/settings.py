@@ -3,13 +3,16 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar
+from typing import ClassVar, Literal, get_args
 
 from sbsdb_cli.core.errors import SettingsError
-from sbsdb_cli.core.limits import MAX_WINDOW
+from sbsdb_cli.core.limits import MAX_BLOCKS, MAX_WINDOW
 
 Position = int | Fraction  # a frame number, or a time in seconds
+Basis = Literal["orthonormal", "right"]
+Polarity = Literal["bright", "dark", "both"]
 
+BASES, POLARITIES = get_args(Basis), get_args(Polarity)
 DEFAULT_WINDOW = 5
 ASSUMED_RATE = Fraction(25)
 MIN_RATE, MAX_RATE = Fraction(1, 100_000), 1_000_000
@@ -57,6 +60,7 @@ class DiffusionSettings:
     freeze: bool = False
 
     def __post_init__(self) -> None:
+        _require(self.window is not None, "--window all needs --method paper")
         _check_window(self.window)
         _require(
             MIN_SENSITIVITY <= self.sensitivity <= MAX_SENSITIVITY,
@@ -65,5 +69,52 @@ class DiffusionSettings:
         _require(0 < self.absorb_after <= math.inf, "--absorb-after must be above 0 seconds, or 'never'")
 
 
-MethodSettings = DiffusionSettings
-METHOD_SETTINGS: dict[str, type[MethodSettings]] = {kind.method: kind for kind in (DiffusionSettings,)}
+def _check_threshold(polarity: Polarity, mu: float | None) -> None:
+    _require(polarity in POLARITIES, f"--polarity must be one of {', '.join(POLARITIES)}")
+    _require(mu is None or -math.inf < mu < 0, "--mu is a falling slope: it must be below 0, or 'auto'")
+
+
+@dataclass(frozen=True)
+class PaperSettings:
+    method: ClassVar[str] = "paper"
+
+    window: int | None = DEFAULT_WINDOW  # None is the off-line form
+    blocks: tuple[int, int] = (1, 1)  # across, down
+    overlap: int = 20  # pixels that neighbouring blocks share
+    epsilon: float | None = None  # None is each window's median distance
+    basis: Basis = "orthonormal"
+    stretch: bool = True
+    polarity: Polarity = "bright"
+    mu: float | None = None  # None is chosen from each histogram
+    freeze: bool = False
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            _check_window(self.window)
+            _require(not self.freeze, "--freeze needs --window all: a sliding window keeps no background")
+        _require(
+            all(1 <= count <= MAX_BLOCKS for count in self.blocks),
+            f"--blocks must be from 1x1 to {MAX_BLOCKS}x{MAX_BLOCKS}",
+        )
+        _require(self.overlap >= 0, "--overlap must be 0 or more pixels")
+        _require(self.epsilon is None or 0 < self.epsilon < math.inf, "--epsilon must be above 0, or 'auto'")
+        _require(self.basis in BASES, f"--basis must be one of {', '.join(BASES)}")
+        _check_threshold(self.polarity, self.mu)
+
+
+@dataclass(frozen=True)
+class EigenSettings:
+    method: ClassVar[str] = "eigen"
+
+    rank: int | None = None  # None is chosen from the spectrum
+    polarity: Polarity = "both"
+    mu: float | None = None
+    freeze: bool = False  # the modes are learnt once either way
+
+    def __post_init__(self) -> None:
+        _require(self.rank is None or self.rank >= 0, "--rank must be 0 or more, or 'auto'")
+        _check_threshold(self.polarity, self.mu)
+
+
+MethodSettings = DiffusionSettings | PaperSettings | EigenSettings
+METHOD_SETTINGS: dict[str, type[MethodSettings]] = {kind.method: kind for kind in get_args(MethodSettings)}

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from typing import Protocol
 
 from sbsdb_cli.core.frames import ClipInfo, Frame, Result, Sampling
-from sbsdb_cli.core.settings import MethodSettings
+from sbsdb_cli.core.settings import EigenSettings, MethodSettings, PaperSettings
 
 
 class Method(Protocol):
@@ -15,8 +15,8 @@ class Method(Protocol):
     memory_needed: int  # bytes, roughly
     notes: list[str]  # what the summary should tell the user
 
-    def prime(self, samples: Iterator[Frame]) -> None:
-        """Learn from the frames that `sampling` asks for. Called once, before `process`."""
+    def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
+        """Learn from the frames that `sampling` asks for, or from as many of a reference. Called once."""
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
         """One result for each frame, in order. It may read ahead by its window."""
@@ -24,6 +24,15 @@ class Method(Protocol):
 
 def make_method(settings: MethodSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> Method:
     """`wanted` names the kinds of picture to compute."""
+    # Imported here, so that a run pays for one method only, and not before its input is known to open.
+    if isinstance(settings, PaperSettings):
+        from sbsdb_cli.methods.paper import PaperMethod
+
+        return PaperMethod(settings, info, wanted, pool)
+    if isinstance(settings, EigenSettings):
+        from sbsdb_cli.methods.eigen import EigenMethod
+
+        return EigenMethod(settings, info, wanted, pool)
     from sbsdb_cli.methods.diffusion.method import DiffusionMethod
 
     return DiffusionMethod(settings, info, wanted)

@@ -10,7 +10,7 @@ from sbsdb_cli.core.frames import Array, Picture
 def stretch_levels(plane: Array, black: int, gain: float, white: int, out: Array) -> None:
     """Flat arrays. (plane - black) × gain, rounded and clipped."""
     for i in range(len(out)):
-        out[i] = i32(min(max(f32(i32(plane[i] - black)) * f32(gain) + f32(0.5), f32(0)), f32(white)))
+        out[i] = i32(min(max((f32(plane[i]) - f32(black)) * f32(gain) + f32(0.5), f32(0)), f32(white)))
 
 
 def _to_full_range(picture: Picture, plane: Array, black: int) -> Array:
@@ -18,6 +18,13 @@ def _to_full_range(picture: Picture, plane: Array, black: int) -> Array:
         return plane
     out = np.empty_like(plane)
     stretch_levels(plane.ravel(), black, picture.white / picture.luma_range()[1], picture.white, out.ravel())
+    return out
+
+
+def rounded(plane: Array, like: Picture) -> Array:
+    """Floating-point levels in the picture's type."""
+    out = np.empty(plane.shape, like.luma.dtype)
+    stretch_levels(plane.ravel(), 0, 1.0, like.white, out.ravel())
     return out
 
 

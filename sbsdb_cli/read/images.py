@@ -126,14 +126,13 @@ class ImageSource(Source):
             if frame is None:
                 raise
 
-    def _read_span(self) -> Frames:
-        numbers = self._span_within(self._count)
-        read = 0
+    def _read_span(self, span: range) -> Frames:
+        reached = span.start - 1
         try:
-            for frame in self._read(numbers):
+            for frame in self._read(range(span.start, min(span.stop, self._count + 1))):
                 yield frame
-                read += 1
+                reached = frame.number
         except InputError as error:
             raise DamagedInputError(
-                f"{self.name}: damaged: read {read} of {len(numbers)} frames: {error}"
+                f"{self.name}: damaged: read {reached} of {self._count} frames: {error}"
             ) from error

@@ -59,9 +59,10 @@ class Source(ABC):
         declared = self.info.frame_count
         return None if declared is None else len(self._span_within(declared))
 
-    def frames(self) -> Frames:
-        """Every frame of the span. Ends with DamagedInputError if the clip breaks off."""
-        return self._checked(self._read_span()) if self.span else self._checked(self._read_some([]))
+    def frames(self, first: int = 1) -> Frames:
+        """Every frame of the span, from `first` on. Ends with DamagedInputError if the clip breaks off."""
+        span = range(max(first, self.span.start), self.span.stop)
+        return self._checked(self._read_span(span) if span else self._read_some([]))
 
     def sample(self, sampling: Sampling) -> Frames:
         """Frames spread over the span, or over its opening, in order."""
@@ -113,7 +114,7 @@ class Source(ABC):
         """How many frames the clip has, counting no further than `last`."""
 
     @abstractmethod
-    def _read_span(self) -> Frames: ...
+    def _read_span(self, span: range) -> Frames: ...
 
     @abstractmethod
     def _read_some(self, numbers: list[int]) -> Frames:

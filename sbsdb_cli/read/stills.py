@@ -7,13 +7,12 @@ import av
 import numpy as np
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.frames import Array, FloatScale, Picture
+from sbsdb_cli.core.frames import UINT16_WHITE, Array, FloatScale, Picture
 from sbsdb_cli.core.limits import MAX_PIXELS, check_frame_size
 from sbsdb_cli.read.orientation import Orientation
 
 # FFmpeg gives a JPEG's planes as they are stored, and keeps the 16 bits of a colour PNG.
 FFMPEG_DECODERS = {b"\xff\xd8\xff": "mjpeg", b"\x89PN": "png"}
-UINT16_WHITE = 65535
 
 
 def needs_scale(pixels: Array) -> bool:
@@ -52,7 +51,7 @@ class StillDecoder:
             check_frame_size(str(path), width, height)
             mode = image.metadata(index=0)["mode"]
             is_grey = mode in ("1", "L", "LA", "I") or mode.startswith("I;")
-            pixels = image.read(index=0, rotate=True, mode=None if is_grey else "RGB")
+        pixels = iio.imread(content, plugin="pillow", index=0, rotate=True, mode=None if is_grey else "RGB")
         return self.from_pixels(pixels.astype(np.uint16) if mode == "I" else pixels)
 
     def from_pixels(self, pixels: Array, scale: FloatScale | None = None) -> Picture:
@@ -60,8 +59,7 @@ class StillDecoder:
         if pixels.ndim == 3:
             pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
         if scale:
-            levels = np.nan_to_num((pixels.astype(np.float64) - scale.zero) / scale.step)
-            pixels = np.rint(levels.clip(0, UINT16_WHITE)).astype(np.uint16)
+            pixels = scale.levels_of(pixels)
         elif pixels.dtype.kind == "b":
             pixels = pixels * np.uint8(255)
         pixels = np.require(pixels, f"=u{pixels.itemsize}", ["C", "W"])

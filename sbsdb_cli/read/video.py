@@ -141,30 +141,30 @@ class VideoSource(Source):
                 if number >= numbers[-1]:
                     break
         if len(wanted) == len(numbers):  # a keyframe that did not stand alone, or damage
-            with closing(self._read_span()) as frames:
+            with closing(self._read_span(self.span)) as frames:
                 yield from (frame for frame, _ in zip(frames, range(1), strict=False))
 
-    def _read_span(self) -> Frames:
-        index = self._index_up_to(self.span.start) if self.span.start > 1 else None
-        if index and index.exact and self.span.start <= index.count:
-            *before, last = index.stretches_for([self.span.start])
-            with closing(self._read_on([*before, range(last.start, OPEN_END)], index)) as frames:
+    def _read_span(self, span: range) -> Frames:
+        index = self._index_up_to(span.start) if span.start > 1 else None
+        if index and index.exact and span.start <= index.count:
+            *before, last = index.stretches_for([span.start])
+            with closing(self._read_on(span, [*before, range(last.start, OPEN_END)], index)) as frames:
                 first = next(frames, None)
-                if first and first.number == self.span.start:  # or else the keyframe did not stand alone
+                if first and first.number == span.start:  # or else the keyframe did not stand alone
                     yield first
                     yield from frames
                     return
-        yield from self._read_on(ALL_PACKETS, None)
+        yield from self._read_on(span, ALL_PACKETS, None)
 
-    def _read_on(self, stretches: Sequence[range], index: VideoIndex | None) -> Frames:
+    def _read_on(self, span: range, stretches: Sequence[range], index: VideoIndex | None) -> Frames:
         converter = Converter()
         number = ticks = last_step = 0
         with reported_as(InputError, self.name), VideoPass(self.name) as video:
             for number, reached, frame in self._stamped(video, stretches, index):
-                ticks, last_step = reached, max(reached - ticks if number > self.span.start else 0, 0)
-                if number in self.span:
+                ticks, last_step = reached, max(reached - ticks if number > span.start else 0, 0)
+                if number in span:
                     yield self._frame(converter, number, ticks, frame)
-                if number >= self.span.stop - 1:
+                if number >= span.stop - 1:
                     break
             else:
                 held = max(frame.duration or 0, last_step) if number else 0

@@ -1,5 +1,6 @@
 """The outputs of one run: claimed together, written frame by frame, and put in place together."""
 
+import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +17,9 @@ from sbsdb_cli.write.target import Target
 from sbsdb_cli.write.video import VideoWriter
 
 PARTIAL = ".partial"
+PLATE = "plate"  # the one kind of output that is a single picture
+JPEG_SUFFIXES = {".jpg", ".jpeg"}
+PLATE_SUFFIXES = {".png", *JPEG_SUFFIXES, *TIFF_SUFFIXES}
 
 
 class Writer(Protocol):
@@ -32,8 +36,12 @@ def _file_suffix(name: str) -> str:
 
 def check_paths(paths: Mapping[str, str]) -> None:
     """Refuse outputs that are wrong whatever the input."""
-    for name in paths.values():
+    for kind, name in paths.items():
         suffix = _file_suffix(name)
+        if kind == PLATE:
+            if suffix not in PLATE_SUFFIXES:
+                raise SettingsError(f"{name}: the plate is one picture; name a .png, .tif or .jpg file")
+            continue
         if name in ("", "-"):
             raise SettingsError(f"'{name}' is not a path to write to")
         if suffix in UNWRITABLE_VIDEO_SUFFIXES:
@@ -52,6 +60,8 @@ class Output:
         self._suffix = _file_suffix(name)
         if info.first.float_scale and kind != "mask" and self._suffix not in TIFF_SUFFIXES:
             raise OutputError(f"{name}: only a .tif can hold the {kind} of floating-point or signed pixels")
+        if info.first.luma.itemsize > 1 and self._suffix in JPEG_SUFFIXES:
+            raise OutputError(f"{name}: JPEG cannot hold 16 bits; name a .png or .tif file")
         self.target = Target(Path(name), is_folder=not self._suffix)
 
     def partial(self) -> "Output":
@@ -66,6 +76,10 @@ class Output:
             from sbsdb_cli.write.tiff import TiffStackWriter  # slow to import, and most runs never need it
 
             return TiffStackWriter(staged, self._info, is_mask)
+        if self.kind == PLATE:
+            from sbsdb_cli.write.still import StillWriter
+
+            return StillWriter(staged)
         return VideoWriter(staged, self._info, is_mask) if self._suffix else PngFolderWriter(staged, is_mask)
 
 
@@ -100,7 +114,7 @@ class Outputs:
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *failure: object) -> None:
         for _, _, writer in self._open:
             with suppress(Exception):  # the error that brought us here is the one to report
                 writer.close()
@@ -140,6 +154,7 @@ class Outputs:
 
     def _record(self, output: Output, settings: dict[str, Any], damaged: bool) -> Record:
         first = self._first_number
+        settings = {name: "never" if value == math.inf else value for name, value in settings.items()}
         stems = self._origin.stems[first - 1 : first - 1 + self.count] if output.target.is_folder else []
         source = self._origin.as_seen_from(output.target)
         return Record(source, output.kind, settings, first, self.count, damaged, list(stems))

@@ -48,7 +48,7 @@ class Record:
         return record if record.format_version == FORMAT_VERSION else None
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="ascii")
+        path.write_text(json.dumps(asdict(self), indent=1, default=str) + "\n", encoding="ascii")
 
     def owns(self, file_name: str) -> bool:
         """Whether this file of a folder is part of the result."""

@@ -2,21 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
 import tifffile
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture
+from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
 
 CLASSIC_TIFF_BYTES = 2**31  # half the format's limit, since a declared length may be wrong
 LARGEST_PIXEL_BYTES = 3 * 4
-
-
-def stored_pixels(converter: Converter, picture: Picture) -> Array:
-    """Grey or RGB pixels in the units of the input."""
-    pixels = converter.to_array(picture)
-    scale = picture.float_scale
-    return (pixels * scale.step + scale.zero).astype(np.float32) if scale else pixels
 
 
 class TiffStackWriter:
@@ -27,7 +19,9 @@ class TiffStackWriter:
         self._converter = Converter()
 
     def write(self, frame: Frame, picture: Picture) -> None:
-        pixels = stored_pixels(self._converter, picture)
+        pixels = self._converter.to_array(picture)
+        if picture.float_scale:
+            pixels = picture.float_scale.values_of(pixels)
         photometric = "minisblack" if pixels.ndim == 2 else "rgb"
         self._file.write(pixels, photometric=photometric, compression=self._compression, metadata=None)
 

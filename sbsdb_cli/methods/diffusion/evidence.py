@@ -12,11 +12,11 @@ RECIPROCAL_BITS = 8  # fixed point, to divide by multiplying
 LANES = 32  # cells; stretches of a row are rounded to whole vectors
 LEAST_LIMIT = 2  # levels; rounding alone can differ by one
 
-COLOUR_FLOOR = 5.5  # levels that always pass as background
-COLOUR_PER_LEVEL = 0.072  # and this share of the brightness, as flicker and shading scale with it
-COLOUR_PER_NOISE = 1.3  # and this many times the cell's usual distance
+COLOUR_FLOOR = 6.0  # levels that always pass as background
+COLOUR_PER_LEVEL = 0.065  # and this share of the brightness, as flicker and shading scale with it
+COLOUR_PER_NOISE = 1.2  # and this many times the cell's usual distance
 TEXTURE_FLOOR = 10.0  # levels of gradient
-TEXTURE_PER_NOISE = 1.3
+TEXTURE_PER_NOISE = 1.2
 
 
 @helper

@@ -1,6 +1,6 @@
 """The default method, frame by frame."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
@@ -51,17 +51,17 @@ class DiffusionMethod:
         self.sampling: Sampling | None = Sampling(SAMPLES, OPENING_SECONDS)
         self.memory_needed = (SAMPLES + settings.window + 4) * info.first.nbytes
         self.notes: list[str] = []
-        self._window = Window(settings.window)
+        self._window = Window(settings.window, follows_exposure=not settings.freeze)
         self._sample_timer, self._review_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
         self._shift, self._shift_since = Shift(), 0.0
 
-    def prime(self, samples: Iterator[Frame]) -> None:
+    def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         pictures = [frame.picture for frame in samples]
         self._grid = Grid(pictures)
-        self._start_scene(pictures)
+        self._start_scene(pictures, [frame.picture for frame in reference or ()])
 
-    def _start_scene(self, pictures: list[Picture]) -> None:
-        self._scene = Scene(self._grid, pictures, self._settings.sensitivity)
+    def _start_scene(self, pictures: Sequence[Picture], reference: Sequence[Picture] = ()) -> None:
+        self._scene = Scene(self._grid, pictures, reference, self._settings.sensitivity)
         self._resting = Resting(self._grid.shape, self._settings.absorb_after)
         self._visible: Array = tile_means(np.zeros(self._grid.shape, bool)) == 0
 

@@ -126,7 +126,7 @@ class Plate:
         self._cells = None
 
     def _offsets(self, background: Array, gain: float, places: Array | None = None) -> Array:
-        """What to add to the plate, in its own levels, to give the background: in all cells, or at these places."""
+        """What to add to the plate's levels to give the background: in all cells, or at these places."""
         if self._cells is None:
             self._cells = self._grid.cells_of(self.picture)
         own = self._cells

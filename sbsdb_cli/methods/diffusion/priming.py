@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.methods.diffusion.evidence import colour_distances, gradient_distances, nearest_distances
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
@@ -24,6 +25,7 @@ SAME_LIGHT = 1.5  # a sample whose exposure is further than this from the first'
 DETAILED = 50.0  # squared levels; a tile with more variance can tell one scene from another
 LEAST_DETAILED = 0.25  # of the tiles; with fewer, the detail may all be objects
 SAME_SCENE = 0.08  # the share of the detailed tiles that two views of one scene have in common
+MOST_VOTERS = 64  # the kernel holds a distance for every pair of them in every tile
 QUIET_QUANTILE = 0.25  # of a cell's distances; objects rarely hide it for longer than the rest
 DIFFERS_FLOOR = 14  # levels
 DIFFERS_PER_NOISE = 3.0
@@ -43,14 +45,6 @@ class View(NamedTuple):
     picture: Picture
     shift: Shift
     cells: Array  # aligned, and in the scene's light
-
-
-class EmptyScene(NamedTuple):
-    views: list[Array]  # the samples' cells, objects and all
-    cleared: Array  # the same with the objects taken out
-    plate: Plate
-    colour_noise: Array
-    texture_noise: Array
 
 
 def _shows_same_scene(lighting: Lighting, first: Shading) -> bool:
@@ -86,14 +80,14 @@ def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[Vi
 def _quiet_level(distances: Sequence[Array]) -> Array:
     """For each cell, a low quantile over the samples, smoothed."""
     rank = int(QUIET_QUANTILE * len(distances))
-    lowest = [np.full_like(distances[0], 255) for _ in range(rank + 1)]
+    lowest = [np.full_like(distances[0], U8_MAX) for _ in range(rank + 1)]
     for distance in distances:  # an insertion sort over whole planes; far quicker than sorting each cell
         for place, kept in enumerate(lowest):
             lowest[place], distance = np.minimum(kept, distance), np.maximum(kept, distance)
-    return box_mean(np.minimum(lowest[rank], 255 // FINE) * np.uint8(FINE), 2) / np.float32(FINE)
+    return box_mean(np.minimum(lowest[rank], U8_MAX // FINE) * np.uint8(FINE), 2) / np.float32(FINE)
 
 
-def _noise(distances: Sequence[Array], unreliable: Array) -> Array:
+def _noise(distances: Sequence[Array], unreliable: Array | bool) -> Array:
     level = _quiet_level(distances)
     return np.where(unreliable | (len(distances) < FEW), np.float32(np.median(level[::4, ::4])), level)
 
@@ -124,30 +118,48 @@ def _peel(samples: Array, background: Array, limit: Array) -> Array:
     return peeled
 
 
-def find_empty_scene(
-    grid: Grid, pictures: Sequence[Picture], sensitivity: float, like_first: bool = True
-) -> EmptyScene:
+class EmptyScene:
     """With `like_first`, pictures from after a cut or a light switch are left out."""
-    views = _views(grid, pictures, like_first)
-    samples = np.stack([view.cells for view in views])
-    background = Memory(samples).background
-    noise = _noise([colour_distances(sample, background) for sample in samples], np.zeros(grid.shape, bool))
-    limit = np.minimum(DIFFERS_FLOOR / sensitivity + DIFFERS_PER_NOISE * noise, 254).astype(np.uint8)
-    peeled = _peel(samples, background, limit)
 
-    everywhere = np.zeros_like(limit)
-    nearest = [nearest_distances(sample, ~sample, samples, everywhere)[0] for sample in samples]
-    colour_noise = COLOUR_NOISE * _noise(nearest if len(samples) > 1 else [everywhere], peeled)
-    texture_noise = TEXTURE_NOISE * _noise(
-        [gradient_distances(sample, background) for sample in samples], peeled
-    )
+    def __init__(
+        self, grid: Grid, pictures: Sequence[Picture], sensitivity: float = 1, like_first: bool = True
+    ) -> None:
+        self._grid = grid
+        self.views = _views(grid, pictures, like_first)
+        self._voters = np.stack([view.cells for view in self.views[:: -(-len(self.views) // MOST_VOTERS)]])
+        self._background = Memory(self._voters).background
+        noise = _noise([colour_distances(cells, self._background) for cells in self._voters], False)
+        limit = np.minimum(DIFFERS_FLOOR / sensitivity + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(
+            np.uint8
+        )
+        self._peeled = _peel(self._voters, self._background, limit)
+        self.hidden = [
+            dilated(box_mean(colour_distances(view.cells, self._background), 1) > limit, MARGIN)
+            for view in self.views
+        ]
 
-    plate = Plate(grid, views[0].picture)
-    seen = np.zeros(grid.shape, np.float32)
-    for view, sample in zip(views, samples, strict=True):
-        hidden = dilated(box_mean(colour_distances(sample, background), 1) > limit, MARGIN)
-        np.copyto(sample, background, where=hidden)
-        seen += ~hidden
-        aligned = unshifted_picture(view.picture, view.shift.times(grid.cell), plate.picture)
-        plate.learn(aligned, ~hidden / np.maximum(seen, 1))
-    return EmptyScene([view.cells for view in views], samples, plate, colour_noise, texture_noise)
+    def samples(self, count: int) -> Array:
+        """The views' cells with the objects taken out, repeated if there are too few."""
+        cleared = np.stack([view.cells for view in self.views])
+        np.copyto(cleared, self._background, where=np.stack(self.hidden)[:, None])
+        return cleared[np.arange(count) % len(cleared)]
+
+    def colour_noise(self) -> Array:
+        none = np.zeros(self._grid.shape, np.uint8)
+        # Each view is its own nearest, so its second nearest is the nearest other.
+        nearest = [nearest_distances(cells, ~cells, self._voters, none)[0] for cells in self._voters]
+        return COLOUR_NOISE * _noise(nearest if len(nearest) > 1 else [none], self._peeled)
+
+    def texture_noise(self) -> Array:
+        return TEXTURE_NOISE * _noise(
+            [gradient_distances(cells, self._background) for cells in self._voters], self._peeled
+        )
+
+    def plate(self) -> Plate:
+        plate = Plate(self._grid, self.views[0].picture)
+        seen = np.zeros(self._grid.shape, np.float32)
+        for view, hidden in zip(self.views, self.hidden, strict=True):
+            seen += ~hidden
+            aligned = unshifted_picture(view.picture, view.shift.times(self._grid.cell), plate.picture)
+            plate.learn(aligned, ~hidden / np.maximum(seen, 1))
+        return plate

@@ -24,7 +24,7 @@ class Resting:
     def review(
         self, objects: Objects, still: Array, cells: Array, background: Array, elapsed: float
     ) -> Array | None:
-        """The cells that should now become background, if any. Passers-by pause the clock without resetting it."""
+        """The cells that should now become background, if any. Passers-by only pause the clock."""
         resting = objects.found & still
         self.seconds += resting * np.float32(elapsed)
         self.seconds *= objects.hidden

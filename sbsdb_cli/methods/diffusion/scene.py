@@ -8,7 +8,7 @@ from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.methods.diffusion.evidence import Evidence, Tolerance, gradient_distances, nearest_distances
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
-from sbsdb_cli.methods.diffusion.priming import find_empty_scene
+from sbsdb_cli.methods.diffusion.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.segmentation import Objects, find_objects
 from sbsdb_cli.methods.diffusion.shadows import Shadows
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
@@ -20,16 +20,20 @@ PLATE_SHARE = 0.25  # of each new sample in the plate
 
 
 class Scene:
-    def __init__(self, grid: Grid, pictures: Sequence[Picture], sensitivity: float) -> None:
+    def __init__(
+        self, grid: Grid, pictures: Sequence[Picture], reference: Sequence[Picture], sensitivity: float
+    ) -> None:
         self._grid = grid
-        empty = find_empty_scene(grid, pictures, sensitivity)
-        self.memory = Memory(empty.cleared[np.arange(SAMPLES) % len(empty.cleared)])
-        self.plate = empty.plate
-        self.colour = Tolerance.of_colour(empty.colour_noise, self.background[0], sensitivity)
-        self._texture = Tolerance.of_texture(empty.texture_noise, self.background[0], sensitivity)
+        empty = EmptyScene(grid, pictures, sensitivity)
+        # The noise and the shadows are the input's own even so: a single picture has neither.
+        known = EmptyScene(grid, reference, sensitivity, like_first=False) if reference else empty
+        self.memory = Memory(known.samples(SAMPLES))
+        self.plate = known.plate()
+        self.colour = Tolerance.of_colour(empty.colour_noise(), self.background[0], sensitivity)
+        self._texture = Tolerance.of_texture(empty.texture_noise(), self.background[0], sensitivity)
         self._shadows = Shadows()
-        for cells in empty.views:
-            self._shadows.learn(cells, self.background, self.measure(cells), 0)
+        for view in empty.views:
+            self._shadows.learn(view.cells, self.background, self.measure(view.cells), 0)
 
     @property
     def background(self) -> Array:

@@ -11,14 +11,14 @@ from sbsdb_cli.methods.diffusion.shapes import box_mean, dilated, filled, seeded
 
 # Ratios to a cell's limit. The caps make a score need many cells, however strong one may be.
 CONTRAST_CAP = 1.45
-TEXTURE_CAP = 1.1
-TEXTURE_WEIGHT = 0.73
-BODY_LOW, BODY_HIGH = 0.55, 1.3  # a body is above the low score throughout, and above the high in its core
+TEXTURE_CAP = 0.95
+TEXTURE_WEIGHT = 0.85
+BODY_LOW, BODY_HIGH = 0.52, 1.3  # a body is above the low score throughout, and above the high in its core
 CORE_CELLS = 20
 SCORE_RADIUS = 2
 HOLE_CONTRAST = 0.6  # a hole that is more like the background than this is the scene, seen through a gap
 MAJORITY_RADIUS = 4
-MAJORITY = 0.57  # takes back the spread of the smoothing, and the edges of shadows
+MAJORITY = 0.53  # takes back the spread of the smoothing, and the edges of shadows
 CHANGED_MAJORITY = 0.45  # for a cell that has changed: shade within an object belongs to it
 RIM = 2  # cells inside a body's outline that are still judged pixel by pixel
 RIM_COVER = 0.45
@@ -27,7 +27,7 @@ RIM_COVER = 0.45
 THIN_LOW, THIN_HIGH = 1.6, 3.0
 THIN_PIXELS = 6
 
-OUTLINE = 1.4  # the ratio that a cell or a pixel of the rim must reach
+OUTLINE = 1.6  # the ratio that a cell or a pixel of the rim must reach
 WEIGHT_BITS = 8
 REACH = SCORE_RADIUS + MAJORITY_RADIUS + RIM  # rows beyond a change that can become part of an object
 
@@ -60,7 +60,7 @@ def _level(ratio: float) -> int:
 
 
 def _bodies(contrast: Array, texture: Array, changed: Array) -> Array:
-    """How much of each cell's surroundings a body covers, from 0 to 255. `changed` is the contrast with shadows."""
+    """How much of each cell's surroundings a body covers, from 0 to 255. `changed` includes shadows."""
     score = np.empty_like(contrast)
     weight = round(TEXTURE_WEIGHT * (1 << WEIGHT_BITS))
     combine(

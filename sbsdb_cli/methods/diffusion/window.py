@@ -29,7 +29,8 @@ class Entry(NamedTuple):
 
 
 class Window:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, follows_exposure: bool) -> None:
+        self._follows_exposure = follows_exposure
         self.entries: deque[Entry] = deque()
         self._kernel = SlidingKernel(size, tile_distances)
 
@@ -42,7 +43,7 @@ class Window:
         shift = estimate_shift(as_filmed[0], memory.background[0])
         aligned = unshifted(as_filmed, shift, memory.background)
         lighting = Lighting(Shading.of(aligned), memory.shading)
-        gain = lighting.exposure(visible)
+        gain = lighting.exposure(visible) if self._follows_exposure else 1.0
         cells = in_light_of(memory.background, aligned, gain)
         slot = self._kernel.push(cells[:1])
         self.entries.append(Entry(frame, as_filmed, shift, aligned, lighting, gain, cells, slot))

@@ -1,0 +1,17 @@
+"""How many frames stand in for a whole clip."""
+
+from sbsdb_cli.core.frames import Picture, Sampling
+
+MOST_FRAMES, FEWEST_FRAMES = 400, 32
+PIXEL_BUDGET = 100_000_000  # held in memory; comparing all pairs of them takes under a second
+
+
+def whole_clip(picture: Picture) -> Sampling:
+    return Sampling(min(max(PIXEL_BUDGET // picture.luma.size, FEWEST_FRAMES), MOST_FRAMES))
+
+
+def describe(numbers: list[int]) -> str:
+    """For the summary: which frames a background came from."""
+    if numbers[-1] - numbers[0] + 1 == len(numbers):
+        return f"learnt from all {len(numbers)} frames"
+    return f"learnt from {len(numbers)} evenly spread frames of {numbers[-1] - numbers[0] + 1}"

@@ -1,0 +1,32 @@
+"""A picture or a clip to learn the background from, in place of the input."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sbsdb_cli.core.conversion import Converter
+from sbsdb_cli.core.errors import InputError
+from sbsdb_cli.core.frames import Frame, Sampling
+from sbsdb_cli.read import Source, open_source
+
+
+class Reference:
+    def __init__(self, name: str, of: Source) -> None:
+        self._source, self._model = open_source(name), of.info.first
+        self.files = self._source.files
+        own, model = self._source.info.first, self._model
+        # 8-bit and 16-bit files have no common scale, as the latter may use any number of their bits.
+        if (own.luma.shape, own.white, not own.float_scale) != (
+            model.luma.shape,
+            model.white,
+            not model.float_scale,
+        ):
+            raise InputError(f"{name}: the reference is {own.layout}, but {of.name} is {model.layout}")
+
+    def sample(self, count: int) -> Iterator[Frame]:
+        """Frames from all of it, stored as the input's are."""
+        converter, last = Converter(), 1
+        for frame in self._source.sample(Sampling(count)):
+            yield replace(frame, picture=converter.stored_like(self._model, frame.picture))
+            last = frame.number
+        deque(self._source.frames(last), maxlen=0)  # damage shows at the end of a clip
