@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.core.compiling import clamp, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.shapes import Components
 
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 OUTSIDE = 2  # cells beyond the outline, to be clear of its blur
+GRADIENT_CAP = 16  # levels; so that the outline does not drown the pattern within
 LEAST_STEP = 40  # levels, summed over an outline; less is no evidence either way
 
 
@@ -43,6 +44,10 @@ def compare_parts(
                 if dy + dx > 0:
                     seen = np.int64(frame[0, y + dy, x + dx]) - np.int64(frame[0, y - dy, x - dx])
                     known = np.int64(background[0, y + dy, x + dx]) - np.int64(background[0, y - dy, x - dx])
+                    seen, known = (
+                        clamp(seen, -GRADIENT_CAP, GRADIENT_CAP),
+                        clamp(known, -GRADIENT_CAP, GRADIENT_CAP),
+                    )
                     total[2] += seen * known
                     total[3] += seen * seen
                     total[4] += known * known
@@ -54,6 +59,7 @@ class Comparison(NamedTuple):
     outline_in_frame: Array
     outline_in_background: Array
     outline_length: Array
+    shown: Array  # the share of the background's gradients that is in the frame
     likeness: Array  # the correlation of the two pictures' gradients
 
     @classmethod
@@ -62,7 +68,11 @@ class Comparison(NamedTuple):
         totals = np.zeros((parts.count, 6), np.int64)
         compare_parts(*parts.runs, mask.view(np.uint8), frame, background, totals)
         in_frame, in_background, shared, seen, known, length = totals.T.astype(np.float64)
-        return cls(in_frame, in_background, length, shared / np.sqrt(seen * known + 1))
+        return cls(in_frame, in_background, length, shared / (known + 1), shared / np.sqrt(seen * known + 1))
+
+    def sharpness(self, contrast: Array) -> Array:
+        """The step that the frame adds across the outline, as a share of each component's mean contrast."""
+        return (self.outline_in_frame - self.outline_in_background) / (self.outline_length * contrast + 1)
 
     def ghosts(self, share: float) -> Array:
         """The components whose outline in the frame is below this share of that in the background."""

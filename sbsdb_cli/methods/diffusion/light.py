@@ -6,22 +6,28 @@ from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.grid import exposed
 from sbsdb_cli.methods.diffusion.shapes import Components, dilated
-from sbsdb_cli.methods.diffusion.tiles import Shading, interpolated, smoothed, tile_distances, tile_means
+from sbsdb_cli.methods.diffusion.tiles import Shading, interpolated, smoothed, tile_distances
 
 MISFIT_FLOOR = 25.0  # squared levels that noise and a soft edge of light leave unexplained
 MISFIT_SHARE = 0.3  # and this share of the tile's own variance
-DARKEST, BRIGHTEST = 16, 235  # levels; a tile outside them is clipped, and its ratio says nothing
+DARKEST, BRIGHTEST = 8, 235  # levels; a tile outside them is clipped, and its ratio says nothing
 LEAST_WITNESSES = 0.1  # of the tiles, to estimate the exposure from
 STEADY = 0.015  # an exposure within this of the background's is left alone
+BLACK = 0.15  # of the background's mean brightness, for the frame's brightest tile
 SATURATED = 250  # level
 
 RELIT = 0.1  # a tile's light has changed if its ratio is this far from the frame's,
 RELIT_LEVELS = 6.0  # and by at least this much
+RELIT_TINT = 4.0  # or its chroma has, by this many levels
 LEAST_AREA = 0.05  # of the frame; smaller patches are left to the tests for shadows and ghosts
 JUMP = 1.25  # between the ratios of neighbouring tiles, is an object's edge that fell on their border
+TINT_JUMP = 8.0  # levels; the same for chroma
 TEXTURED = 9.0  # squared levels; each tile has one vote at most, and flatter tiles have less
 SEE_THROUGH = 0.6  # the share of the background's texture that a change of light must keep
-SOFT_BORDER = 0.8  # or else the share of its border that must fade out without an edge
+SOFT_BORDER = 0.65  # or else the share of its border that must fade out without an edge
+SUDDEN_AREA = 0.15  # of the frame; no object appears over so much at once and is still
+MOSTLY = 0.8
+PASSING = 0.3  # of a small patch's tiles, still free of foreground
 FILL_ROUNDS = 6  # each spreads the known light about two tiles further under objects
 FILL_TRUST = 1e-3
 
@@ -33,10 +39,20 @@ class Lighting:
         self.frame, self._background = frame, background
         self.ratio = (frame.mean + 1) / (background.mean + 1)
         step = frame.mean - background.mean
-        spread = tile_distances(frame.luma, [background.luma])[0] - step * step
+        spread = tile_distances(frame.cells[:1], [background.cells[:1]])[0] - step * step
         self._covariance = (frame.variance + background.variance - spread) / 2
         misfit = frame.variance + self.ratio * (self.ratio * background.variance - 2 * self._covariance)
+        self._chroma_step = frame.chroma - background.chroma
+        misfit += tile_distances(frame.cells[1:], [background.cells[1:]])[0] - np.square(
+            self._chroma_step
+        ).sum(axis=0)
+        self._tint = frame.chroma - self.ratio * background.chroma
         self.explained = misfit < MISFIT_FLOOR + MISFIT_SHARE * frame.variance
+
+    @property
+    def is_black(self) -> bool:
+        """Whether the frame is too dark to show the scene at all."""
+        return bool(self.frame.mean.max() < BLACK * self._background.mean.mean())
 
     def exposure(self, visible: Array | bool = True) -> float:
         """The ratio of light that most of the scene shares."""
@@ -51,11 +67,12 @@ class Lighting:
 
     def _strays(self, gain: float) -> Array:
         expected = gain * self._background.mean
-        return np.abs(self.frame.mean - expected) > np.maximum(RELIT * expected, RELIT_LEVELS)
+        is_tinted = np.abs(self._tint).sum(axis=0) > RELIT_TINT
+        return is_tinted | (np.abs(self.frame.mean - expected) > np.maximum(RELIT * expected, RELIT_LEVELS))
 
-    def relit_tiles(self, gain: float, calm: Array) -> Array:
+    def relit_tiles(self, gain: float, calm: Array, visible: Array) -> Array:
         """Large patches whose light differs from the frame's `gain`. `calm` tiles hold no moving edge."""
-        candidates = self.explained & calm & self._strays(gain)
+        candidates = self.explained & self._strays(gain)
         if np.count_nonzero(candidates) < LEAST_AREA * candidates.size:
             return np.zeros_like(candidates)
         smooth = self.explained & ~self._jumps()
@@ -65,29 +82,32 @@ class Lighting:
         kept = np.clip(self._covariance / (self.ratio * np.maximum(self._background.variance, 1e-3)), -1, 1)
         for number in np.flatnonzero(patches.areas() >= LEAST_AREA * candidates.size):
             patch = patches.paint(np.arange(patches.count) == number)
+            if patch.mean() < SUDDEN_AREA and visible[patch].mean() > PASSING:
+                continue  # it passes as a shadow, which is what it most likely is
             border = dilated(patch, 1) & ~patch
+            is_soft = np.count_nonzero(border & smooth) >= SOFT_BORDER * np.count_nonzero(border)
             is_see_through = (votes * kept)[patch].sum() > SEE_THROUGH * (votes[patch].sum() + 1)
-            if is_see_through or np.count_nonzero(border & smooth) > SOFT_BORDER * np.count_nonzero(border):
+            is_sudden = visible[patch].mean() > MOSTLY and patch.mean() > SUDDEN_AREA
+            # A hard-edged patch that moves is a vehicle's shadow, and will be gone before it could be learnt.
+            if is_soft or ((is_see_through or is_sudden) and calm[patch | border].mean() > MOSTLY):
                 relit |= patch
         return relit
 
     def _jumps(self) -> Array:
         jumps = np.zeros(self.ratio.shape, bool)
-        for ratio, explained, marks in (
-            (self.ratio, self.explained, jumps),
-            (self.ratio.T, self.explained.T, jumps.T),
-        ):
-            between = np.maximum(ratio[1:], ratio[:-1]) > JUMP * np.minimum(ratio[1:], ratio[:-1])
-            between &= explained[1:] & explained[:-1]
-            marks[1:] |= between
-            marks[:-1] |= between
+        for one, other in ((np.s_[..., 1:, :], np.s_[..., :-1, :]), (np.s_[..., 1:], np.s_[..., :-1])):
+            between = np.abs(np.log(self.ratio[one] / self.ratio[other])) > np.log(JUMP)
+            between |= np.abs(self._tint[one] - self._tint[other]).sum(axis=0) > TINT_JUMP
+            between &= self.explained[one] & self.explained[other]
+            jumps[one] |= between
+            jumps[other] |= between
         return jumps
 
-    def relit_background(self, cells: Array, background: Array, gain: float, relit: Array) -> Array:
-        """The background in the light of `cells`. Under objects, the light of the tiles around goes on."""
+    def relit_background(self, gain: float, relit: Array) -> Array:
+        """The background in the frame's light. Under objects, the light of the tiles around goes on."""
+        background = self._background.cells
         known = relit | (self.explained & ~self._strays(gain))
-        tints = [tile_means(cells[c]) - tile_means(background[c]) for c in (1, 2)]
-        ratio, *tints = interpolated(_filled_in(np.stack([self.ratio - gain, *tints]), known))
+        ratio, *tints = interpolated(_filled_in(np.stack([self.ratio - gain, *self._chroma_step]), known))
         lit = np.stack([(background[0] + np.float32(1)) * (ratio + gain) - 1, *(background[1:] + tints)])
         return np.rint(lit.clip(0, U8_MAX)).astype(np.uint8)
 

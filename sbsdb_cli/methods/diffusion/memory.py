@@ -11,8 +11,8 @@ from sbsdb_cli.methods.diffusion.grid import TILE
 from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed, tile_distances
 
 SAMPLES = 20
-EPSILON_FACTOR = 0.7  # of a tile's usual distance between near samples
-EPSILON_QUANTILE = 0.3  # low, so that objects in most samples do not set the scale
+EPSILON_FACTOR = 0.5  # of a tile's usual distance between near samples
+EPSILON_QUANTILE = 0.2  # low, so that objects in most samples do not set the scale
 EPSILON_FLOOR = 4.0  # squared levels; compressed stills differ by exactly 0 until a keyframe
 SHARPNESS = 4  # power of the degree; it lets the largest cluster of samples outvote the rest
 

@@ -10,18 +10,18 @@ from sbsdb_cli.methods.difference import absolute_difference
 from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES
+from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
+from sbsdb_cli.methods.diffusion.restless import Restless
 from sbsdb_cli.methods.diffusion.scene import Scene
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
-from sbsdb_cli.methods.diffusion.shapes import dilated
 from sbsdb_cli.methods.diffusion.tiles import repeated, tile_means
 from sbsdb_cli.methods.diffusion.window import Entry, Window
 
 OPENING_SECONDS = 24.0  # the span that the first background is learnt from
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
 REVIEW_SECONDS = 0.2  # between updates of the noise, the shadows and the resting objects
-EXPOSURE_RANGE = 1.3  # beyond this ratio the memory is relit; dividing it out would magnify the noise
 CUT_SHARE = 0.3  # of the tiles; objects cannot arrive in so many at once and be still
 MOVED_SECONDS = 2.0  # a shift that lasts this long is the camera's new position
 
@@ -63,7 +63,9 @@ class DiffusionMethod:
     def _start_scene(self, pictures: Sequence[Picture], reference: Sequence[Picture] = ()) -> None:
         self._scene = Scene(self._grid, pictures, reference, self._settings.sensitivity)
         self._resting = Resting(self._grid.shape, self._settings.absorb_after)
+        self._restless = Restless(self._grid.shape)
         self._visible: Array = tile_means(np.zeros(self._grid.shape, bool)) == 0
+        self._relighting = Relighting()
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
         for frame in frames:
@@ -74,11 +76,17 @@ class DiffusionMethod:
             yield self._step()
 
     def _step(self) -> Result:
-        time = float(self._window.entries[0].frame.time)
+        first = self._window.entries[0]
+        if first.lighting.is_black and not self._settings.freeze:  # nothing to find, and nothing to learn
+            self._window.entries.popleft()
+            return self._result(
+                first, first.frame.picture, self._scene.measure(first.cells), Objects.none(self._grid.shape)
+            )
+        time = float(first.frame.time)
         still = self._window.still_tiles(self._scene.memory)
         if not self._settings.freeze:
             self._follow_camera(time)
-            self._follow_light(still)
+            self._follow_light(still, time)
         entry, evidence, objects = self._examine()
         if not self._settings.freeze and self._is_cut(objects, still):
             self._start_scene([waiting.frame.picture for waiting in self._window.entries][:SAMPLES])
@@ -114,18 +122,11 @@ class DiffusionMethod:
             self._resting.seconds = unshifted(self._resting.seconds, entry.shift.times(-1))
             self._realign()
 
-    def _follow_light(self, still: Array) -> None:
+    def _follow_light(self, still: Array, time: float) -> None:
         entry = self._window.entries[0]
-        relit = entry.lighting.relit_tiles(entry.gain, still)
-        is_global = not 1 / EXPOSURE_RANGE < entry.gain < EXPOSURE_RANGE
-        if not (is_global or relit.any()):
-            return
-        background = entry.lighting.relit_background(entry.aligned, self._scene.background, entry.gain, relit)
-        # Highlights and hard edges of light follow no ratio; still tiles that held no object show them.
-        shown = repeated(still & self._visible & (is_global | dilated(relit, 2)))
-        np.copyto(background, entry.aligned, where=shown)
-        self._scene.adopt(self._aligned_picture(entry), background, shown)
-        self._realign()
+        if change := self._relighting.follow(entry, still, self._visible, time):
+            self._scene.adopt(self._aligned_picture(entry), *change)
+            self._realign()
 
     def _is_cut(self, objects: Objects, still: Array) -> bool:
         arrived = (tile_means(objects.found) > 0) & self._visible & still
@@ -136,12 +137,13 @@ class DiffusionMethod:
     ) -> None:
         scene = self._scene
         if elapsed := self._review_timer.due(time):
-            scene.learn_variation(entry.cells, evidence, objects.hidden, elapsed)
+            self._restless.review(entry.lighting, entry.gain, ~still & ~self._visible, elapsed)
+            scene.learn_variation(entry.cells, evidence, self._restless.unhide(objects.hidden), elapsed)
             region = self._resting.review(objects, repeated(still), entry.cells, scene.background, elapsed)
             if region is not None:
                 scene.adopt(picture, np.where(region, entry.cells, scene.background), region)
         if self._sample_timer.due(time):
-            scene.remember(picture, entry.cells, evidence, objects.hidden)
+            scene.remember(picture, entry.cells, evidence, self._restless.unhide(objects.hidden))
 
     def _result(self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects) -> Result:
         plate, back = self._scene.plate, entry.shift.times(-self._grid.cell)

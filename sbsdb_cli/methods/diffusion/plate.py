@@ -9,13 +9,15 @@ import numpy as np
 from sbsdb_cli.core.compiling import clamp, f32, i32, kernel
 from sbsdb_cli.core.frames import FOREGROUND, Array, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid, exposed
-from sbsdb_cli.methods.diffusion.segmentation import OUTLINE, Objects
+from sbsdb_cli.methods.diffusion.segmentation import OUTLINE, THIN_PIXELS, Objects
+from sbsdb_cli.methods.diffusion.shapes import Components, seeded
 
 Planes = tuple[Array, ...]
 
 SHARE_BITS = 7
 WHOLE = 1 << SHARE_BITS
 ROUNDING = 1  # grid levels; an offset this small is only rounding, and would add noise to a deep plate
+CRUMB_CELLS, BODY_CELLS = 12, 60
 EDGE_SHARE = 0.3  # of the contrast nearby; a fainter pixel is blur or ringing, and would make a halo
 
 
@@ -111,6 +113,20 @@ def fill_cells(cells: Array, halvings: int, mask: Array) -> None:
                     row[x] = first[x]
 
 
+def _remove_crumbs(mask: Array, objects: Objects, cell: int) -> None:
+    """Judging pixel by pixel leaves specks beside an object, each of which would count as another."""
+    rows = np.flatnonzero(objects.doubtful.any(axis=1))
+    part = mask[rows[0] * cell : (rows[-1] + 1) * cell]
+    pieces = Components(part)
+    areas = pieces.areas()
+    is_small = areas < CRUMB_CELLS * cell * cell
+    if is_small.any():
+        y, x = pieces.places()
+        hidden, found = (plane[rows[0] : rows[-1] + 1] for plane in (objects.hidden, objects.found))
+        beside_a_body = seeded(hidden, found, BODY_CELLS)[y // cell, x // cell]
+        pieces.erase((is_small & beside_a_body) | (areas < THIN_PIXELS), part)
+
+
 class Plate:
     def __init__(self, grid: Grid, picture: Picture) -> None:
         self._grid = grid
@@ -159,6 +175,8 @@ class Plate:
     ) -> Array:
         mask = np.zeros(picture.luma.shape, np.uint8)
         places = np.flatnonzero(objects.doubtful ^ objects.solid)
+        if not places.size and not objects.solid.any():
+            return mask
         fill_cells(objects.solid.view(np.uint8), self._grid.halvings, mask)
         bars = np.empty(len(places), np.float32)
         unit = self._grid.unit * gain
@@ -174,4 +192,5 @@ class Plate:
             self.picture.planes,
             mask,
         )
+        _remove_crumbs(mask, objects, self._grid.cell)
         return mask

@@ -25,6 +25,7 @@ SAME_LIGHT = 1.5  # a sample whose exposure is further than this from the first'
 DETAILED = 50.0  # squared levels; a tile with more variance can tell one scene from another
 LEAST_DETAILED = 0.25  # of the tiles; with fewer, the detail may all be objects
 SAME_SCENE = 0.08  # the share of the detailed tiles that two views of one scene have in common
+LEAST_ALIKE = 3  # samples of one scene
 MOST_VOTERS = 64  # the kernel holds a distance for every pair of them in every tile
 QUIET_QUANTILE = 0.25  # of a cell's distances; objects rarely hide it for longer than the rest
 DIFFERS_FLOOR = 14  # levels
@@ -38,7 +39,7 @@ AGREEING = 0.75  # the share of a patch on which a second sample must agree
 FINE = 4  # steps in a level, to smooth small distances in bytes
 FEW = 5  # samples; fewer cannot tell a cell's noise from an object, nor be asked for a second opinion
 MARGIN = 2  # cells round an object that its blur reaches
-COLOUR_NOISE, TEXTURE_NOISE = 2.0, 1.3  # from the quantile of the samples to the mean of later frames
+COLOUR_NOISE, TEXTURE_NOISE = 2.3, 1.7  # from the quantile of the samples to the mean of later frames
 
 
 class View(NamedTuple):
@@ -52,28 +53,37 @@ def _shows_same_scene(lighting: Lighting, first: Shading) -> bool:
     return bool(detailed.mean() < LEAST_DETAILED or lighting.explained[detailed].mean() > SAME_SCENE)
 
 
-def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[View]:
-    """The pictures at the camera's usual position and exposure."""
-    all_cells = [grid.cells_of(picture) for picture in pictures]
-    anchor = all_cells[0 if like_first else len(all_cells) // 2]
-    shading = Shading.of(anchor)
-    kept: list[tuple[Picture, Array, Shift, float]] = []
-    for picture, cells in zip(pictures, all_cells, strict=True):
+def _alike(anchor: Array, all_cells: Sequence[Array], keep_all: bool) -> dict[int, tuple[Shift, float]]:
+    """By index, the shift and the exposure of the samples that show the anchor's scene in its light."""
+    shading, alike = Shading.of(anchor), {}
+    for index, cells in enumerate(all_cells):
         shift = estimate_shift(cells[0], anchor[0])
         lighting = Lighting(Shading.of(unshifted(cells, shift, anchor)), shading)
         gain = lighting.exposure()
-        if not like_first or (_shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT):
-            kept.append((picture, cells, shift, gain))
-    usual_dx, usual_dy, usual_gain = np.sort([(*shift, gain) for *_, shift, gain in kept], axis=0)[
-        len(kept) // 2
-    ]
-    filler = unshifted(anchor, Shift(-int(usual_dx), -int(usual_dy)), anchor)
+        is_black = lighting.is_black or Lighting(shading, lighting.frame).is_black
+        if keep_all or (
+            not is_black and _shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT
+        ):
+            alike[index] = shift, gain
+    return alike
+
+
+def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[View]:
+    """The pictures at the camera's usual position and exposure."""
+    all_cells = [grid.cells_of(picture) for picture in pictures]
+    # A clip may open on black, or on a title, so the first sample is not always the one to go by.
+    for anchor in all_cells[:FEW] if like_first else [all_cells[len(all_cells) // 2]]:
+        alike = _alike(anchor, all_cells, keep_all=not like_first)
+        if len(alike) >= min(LEAST_ALIKE, len(all_cells)):
+            break
+    dx, dy, usual_gain = np.sort([(*shift, gain) for shift, gain in alike.values()], axis=0)[len(alike) // 2]
+    usual = Shift(int(dx), int(dy))
+    filler = unshifted(anchor, usual.times(-1))
     views = []
-    for picture, cells, shift, gain in kept:
-        shift = Shift(shift.dx - int(usual_dx), shift.dy - int(usual_dy))
-        views.append(
-            View(picture, shift, in_light_of(filler, unshifted(cells, shift, filler), gain / usual_gain))
-        )
+    for index, (shift, gain) in alike.items():
+        shift = Shift(shift.dx - usual.dx, shift.dy - usual.dy)
+        cells = in_light_of(filler, unshifted(all_cells[index], shift, filler), gain / usual_gain)
+        views.append(View(pictures[index], shift, cells))
     return views
 
 
@@ -100,16 +110,12 @@ def _peel(samples: Array, background: Array, limit: Array) -> Array:
         differing = box_mean(colour_distances(sample, background), 1) > patch_limit
         parts = Components(differing)
         comparison = Comparison.of(parts, differing, sample, background)
-        bare = (
-            comparison.ghosts(PEEL_SHARE if index else FIRST_PEEL_SHARE)
-            & (comparison.likeness < OTHER_PATTERN)
-            & (parts.areas() >= LEAST_PATCH)
-        )
+        distinct = (comparison.likeness < OTHER_PATTERN) & (parts.areas() >= LEAST_PATCH)
+        bare = distinct & comparison.ghosts(PEEL_SHARE if index else FIRST_PEEL_SHARE)
         if bare.any() and len(samples) >= FEW:  # a passer-by can hide an outline too, once
             least = AGREEING * parts.areas()
-            bare &= (
-                sum(parts.sums(colour_distances(sample, other) <= limit) >= least for other in samples) > 1
-            )
+            agreeing = sum(parts.sums(colour_distances(sample, other) <= limit) >= least for other in samples)
+            bare &= (agreeing > 1) | (comparison.ghosts(PEEL_SHARE) & (index == 0))
         if bare.any():
             ground = parts.paint(bare)
             ground |= dilated(ground, MARGIN) & ~differing

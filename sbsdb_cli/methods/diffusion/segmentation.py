@@ -17,9 +17,10 @@ BODY_LOW, BODY_HIGH = 0.52, 1.3  # a body is above the low score throughout, and
 CORE_CELLS = 20
 SCORE_RADIUS = 2
 HOLE_CONTRAST = 0.6  # a hole that is more like the background than this is the scene, seen through a gap
-MAJORITY_RADIUS = 4
-MAJORITY = 0.53  # takes back the spread of the smoothing, and the edges of shadows
-CHANGED_MAJORITY = 0.45  # for a cell that has changed: shade within an object belongs to it
+UNCHANGED = 0.3  # a cell at a body's edge is dropped if it is below this ratio,
+BLEED = 3  # or below the mean around it divided by this: codecs smear a strong colour
+MAJORITY_RADIUS = 4  # wide enough to remove the two edges of a long shadow
+MAJORITY = 0.53
 RIM = 2  # cells inside a body's outline that are still judged pixel by pixel
 RIM_COVER = 0.45
 
@@ -66,18 +67,18 @@ def _bodies(contrast: Array, texture: Array, changed: Array) -> Array:
     combine(
         contrast.ravel(), texture.ravel(), _level(CONTRAST_CAP), _level(TEXTURE_CAP), weight, score.ravel()
     )
-    score = box_mean(score, SCORE_RADIUS)
-    core = score > _level(BODY_HIGH)
+    smooth = box_mean(score, SCORE_RADIUS)
+    core = smooth > _level(BODY_HIGH)
     if np.count_nonzero(core) < CORE_CELLS:
         return np.zeros_like(score)
-    bodies = filled(
-        seeded(score > _level(BODY_LOW), core, CORE_CELLS),
-        np.minimum(changed, _level(CONTRAST_CAP)),
-        HOLE_CONTRAST * ONE,
-    )
-    votes = box_mean(bodies, MAJORITY_RADIUS)
-    bodies = (votes > int(MAJORITY * U8_MAX)) | ((votes > int(CHANGED_MAJORITY * U8_MAX)) & (changed > ONE))
-    return box_mean(bodies, RIM)
+    bodies = seeded(smooth > _level(BODY_LOW), core, CORE_CELLS)
+    bodies = filled(bodies, np.minimum(changed, _level(CONTRAST_CAP)), HOLE_CONTRAST * ONE)
+    # The smoothing spreads a strong object over cells that did not change, and closes the gaps between limbs.
+    bodies &= (
+        np.maximum(score, changed)
+        > np.maximum(box_mean(changed, MAJORITY_RADIUS) // BLEED, _level(UNCHANGED))
+    ) | (box_mean(bodies, SCORE_RADIUS + 1) == U8_MAX)
+    return box_mean(box_mean(bodies, MAJORITY_RADIUS) > int(MAJORITY * U8_MAX), RIM)
 
 
 def _thin_things(contrast: Array, cell: int) -> Array:

@@ -4,29 +4,34 @@ In one cell that cannot be seen. But a scene's shadows share their depth, so the
 cells that are darkened by the same ratio. A scene without such evidence has no shadows to lose objects to.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from sbsdb_cli.core.compiling import f32, i32, kernel, u8, u32
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.evidence import ONE, Evidence
 from sbsdb_cli.methods.diffusion.grid import NEUTRAL
+from sbsdb_cli.methods.diffusion.ghosts import Comparison
+from sbsdb_cli.methods.diffusion.shapes import Components
 
 STEPS = 20  # ratios of frame to background are pooled in steps of 1 / STEPS
 DEEPEST, BRIGHTEST = 6, 26  # steps; outside these, too little texture is left to judge by
 TINT = 11  # levels of chroma by which a shadow may differ from the dimmed background
 SMOOTH = 30.0  # levels of new gradient; more is an outline, which says nothing of what lies inside
 GRADIENT_CAP = 6.0  # levels; so that a few strong edges do not decide for all
-TRANSPARENT = 0.25  # the share of texture that must show through; compression wipes out much of it
+TRANSPARENT = 0.22  # the share of texture that must show through; compression wipes out much of it
 OPAQUE = 0.1  # a step that shows less belongs to objects, even if deeper ones are shadow
+LEAST_PATCH = 40  # cells
+CASTER = 0.1  # of a patch; if less of it is unlike any shadow, nothing casts it
+SHARP = 0.5  # of a patch's contrast, as a step across its outline
+OPAQUE_PATCH = 0.2  # the share of the background's gradients, which a shadow dims as well
 DOUBT = 300.0  # squared levels of texture that count as not seen
+SHADED = 2
 CELL_STEP = 2  # every second row and column is evidence enough
 
 
 @kernel
 def mark_shaded(cells: Array, background: Array, stretches: Array, steps: int, tint: int, out: Array) -> None:
-    """Mark the cells that are the background, colour and all, in a light whose bit is set in `steps`."""
+    """Mark with 1 what may be the background in another light, and as SHADED if that is one of the `steps`."""
     for y in range(len(stretches)):
         start, stop = stretches[y, 0], stretches[y, 1]
         luma, cb, cr, row = cells[0, y, start:], cells[1, y, start:], cells[2, y, start:], out[y, start:stop]
@@ -41,7 +46,10 @@ def mark_shaded(cells: Array, background: Array, stretches: Array, steps: int, t
             blue = f32(i32(cb[x] - NEUTRAL)) - dimming * f32(i32(ground_cb[x] - NEUTRAL))
             red = f32(i32(cr[x] - NEUTRAL)) - dimming * f32(i32(ground_cr[x] - NEUTRAL))
             step = u32(i32(min(light * f32(STEPS), f32(BRIGHTEST))))
-            row[x] = u8(u32(u32(steps) >> step) & u32(abs(blue) + abs(red) < f32(tint)))
+            is_possible = (
+                (abs(blue) + abs(red) < f32(tint)) & (step >= u32(DEEPEST)) & (step < u32(BRIGHTEST))
+            )
+            row[x] = u8(u32(u32(steps) >> step) & u32(1)) + u8(1) if is_possible else u8(0)
 
 
 @kernel
@@ -75,10 +83,25 @@ def pool_texture(
                     pools[1, step] += capped * capped
 
 
-def _changed_by_light(cells: Array, background: Array, evidence: Evidence, steps: Iterable[int]) -> Array:
+def _marks(cells: Array, background: Array, evidence: Evidence, steps: list[int]) -> Array:
     out = np.zeros_like(cells[0])
     mark_shaded(cells, background, evidence.stretches, sum(1 << step for step in steps), TINT, out)
-    return out.view(bool)
+    return out
+
+
+def _dark_objects(marks: Array, cells: Array, background: Array, evidence: Evidence) -> Array | None:
+    """Patches as dark as a shadow, but with nothing to cast them, a sharp outline and no texture showing."""
+    changed = evidence.contrast > ONE
+    parts = Components(changed)
+    areas = parts.areas()
+    uncast = (areas >= LEAST_PATCH) & (parts.sums(marks == 0) < CASTER * areas)
+    if not uncast.any():
+        return None
+    patches = parts.paint(uncast)
+    parts = Components(patches)
+    comparison = Comparison.of(parts, patches, cells, background)
+    is_sharp = comparison.sharpness(parts.sums(evidence.distance) / parts.areas()) > SHARP
+    return parts.paint(is_sharp & (comparison.shown < OPAQUE_PATCH))
 
 
 class Shadows:
@@ -91,11 +114,12 @@ class Shadows:
     def shaded(self, cells: Array, background: Array, evidence: Evidence) -> Array:
         if not self.steps:
             return np.zeros(cells.shape[1:], bool)
-        return _changed_by_light(cells, background, evidence, self.steps)
+        marks = _marks(cells, background, evidence, self.steps)
+        objects = _dark_objects(marks, cells, background, evidence)
+        return marks == SHADED if objects is None else (marks == SHADED) & ~objects
 
     def learn(self, cells: Array, background: Array, evidence: Evidence, forgetting: float) -> None:
-        candidates = _changed_by_light(cells, background, evidence, range(DEEPEST, BRIGHTEST))
-        candidates &= evidence.contrast > ONE
+        candidates = (_marks(cells, background, evidence, []) > 0) & (evidence.contrast > ONE)
         self._pools *= 1 - forgetting
         pool_texture(cells[0], background[0], candidates.view(np.uint8), SMOOTH, GRADIENT_CAP, self._pools)
         shown, there = self._pools

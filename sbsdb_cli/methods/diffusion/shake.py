@@ -1,5 +1,6 @@
 """Camera shake: how far a frame is shifted from the background, in whole cells."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ ROW_STEP = 3  # the fine search reads one row in so many
 DETAIL_RADIUS = 7  # cells; wide enough for the detail to survive the blur of a shaking camera
 DETAIL_CAP = 12  # levels; so that an object's strong edges do not outvote the scene
 IN_PLACE = 0.9  # a frame that fits this much better than one cell to any side is not searched
+LEAST_CORRELATION = 0.25  # a weaker match is chance, in a scene with nothing to hold on to
 CLEARLY, TILE_NOISE = 2.0, 10.0  # one squared distance exceeds another: by this factor, plus this much
 SPOILT_SHARE = 0.6  # of the tiles that a shift mends
 
@@ -71,19 +73,29 @@ def _detail(luma: Array) -> Array:
     return np.subtract(luma, box_mean(luma, DETAIL_RADIUS), dtype=np.int16).clip(-DETAIL_CAP, DETAIL_CAP)
 
 
-def _best_shift(frame: Array, background: Array, centre: Shift, reach: int, row_step: int) -> Shift:
+def _best_shift(
+    frame: Array, background: Array, centre: Shift, reach: int, row_step: int
+) -> tuple[Shift, float]:
+    """With the correlation of the two pictures' detail there."""
+    frame, background = _detail(frame), _detail(background)
     products = np.empty((2 * reach + 1,) * 2, np.int64)
-    correlate(_detail(frame), _detail(background), *centre, row_step, products)
+    correlate(frame, background, *centre, row_step, products)
     row, column = divmod(int(products.argmax()), len(products))
-    return Shift(centre.dx + column - reach, centre.dy + row - reach)
+    energies = (int(np.square(detail[::row_step]).sum()) + 1 for detail in (frame, background))
+    correlation = products[row, column] / math.sqrt(math.prod(energies))
+    return Shift(centre.dx + column - reach, centre.dy + row - reach), correlation
 
 
 def estimate_shift(luma: Array, background: Array) -> Shift:
     if min(luma.shape) < LEAST_SIDE or is_in_place(luma, background):
         return Shift()
-    rough = _best_shift(halved(luma, HALVINGS), halved(background, HALVINGS), Shift(), COARSE_REACH, 1)
-    shift = _best_shift(luma, background, rough.times(1 << HALVINGS), FINE_REACH, ROW_STEP)
-    return shift if any(shift) and _helps_everywhere(luma, background, shift) else Shift()
+    rough, _ = _best_shift(halved(luma, HALVINGS), halved(background, HALVINGS), Shift(), COARSE_REACH, 1)
+    shift, correlation = _best_shift(luma, background, rough.times(1 << HALVINGS), FINE_REACH, ROW_STEP)
+    return (
+        shift
+        if any(shift) and correlation > LEAST_CORRELATION and _helps_everywhere(luma, background, shift)
+        else Shift()
+    )
 
 
 def _helps_everywhere(luma: Array, background: Array, shift: Shift) -> bool:
@@ -101,7 +113,9 @@ def unshifted(planes: Array, shift: Shift, filler: Array | None = None) -> Array
     dx, dy = shift
     shown = planes[..., max(dy, 0) : height + min(dy, 0), max(dx, 0) : width + min(dx, 0)]
     if filler is None:
-        return np.pad(shown, ((max(-dy, 0), max(dy, 0)), (max(-dx, 0), max(dx, 0))), mode="edge")
+        return np.pad(
+            shown, [(0, 0)] * (planes.ndim - 2) + [(max(-d, 0), max(d, 0)) for d in (dy, dx)], mode="edge"
+        )
     out = np.array(np.broadcast_to(filler, planes.shape), planes.dtype, order="C")
     out[..., max(-dy, 0) : height + min(-dy, 0), max(-dx, 0) : width + min(-dx, 0)] = shown
     return out

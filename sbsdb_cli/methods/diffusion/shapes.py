@@ -5,6 +5,7 @@ import numpy as np
 from sbsdb_cli.core.compiling import U8_MAX, kernel, u8, u16
 from sbsdb_cli.core.frames import Array
 
+STRETCH = 64  # cells that are checked for an edge at once
 MEAN_BITS = 16  # fixed point, to divide by multiplying
 
 
@@ -51,6 +52,30 @@ def dilated(mask: Array, radius: int) -> Array:
 
 
 @kernel
+def find_runs(mask: Array, stride: int, edges: Array) -> int:
+    """List where runs of non-zero cells start and stop, as places in a picture `stride` wide."""
+    height, width = mask.shape
+    count = 0
+    for y in range(height):
+        row = mask[y]
+        if row[0]:
+            edges[count] = y * stride
+            count += 1
+        for start in range(1, width, STRETCH):
+            before, cells = row[start - 1 :], row[start : start + STRETCH]
+            changes = u8(0)
+            for x in range(len(cells)):
+                changes = u8(changes | (before[x] ^ cells[x]))
+            for x in range(len(cells) if changes else 0):
+                edges[count] = y * stride + start + x
+                count += before[x] != cells[x]
+        if row[width - 1]:
+            edges[count] = y * stride + width
+            count += 1
+    return count
+
+
+@kernel
 def link_runs(runs: Array, stride: int, reach: int, labels: Array) -> int:
     """Number the components that runs form. Runs are (start, stop) in a picture `stride` wide, in order.
 
@@ -91,24 +116,23 @@ def sum_runs(runs: Array, labels: Array, stride: int, plane: Array, totals: Arra
 
 
 @kernel
-def paint_runs(runs: Array, labels: Array, stride: int, chosen: Array, out: Array) -> None:
+def paint_runs(runs: Array, labels: Array, stride: int, chosen: Array, value: int, out: Array) -> None:
     for run in range(len(runs)):
         if chosen[labels[run]]:
             y = runs[run, 0] // stride
             cells = out[y, runs[run, 0] - y * stride : runs[run, 1] - y * stride]
             for x in range(len(cells)):
-                cells[x] = True
+                cells[x] = value
 
 
 class Components:
-    """The connected parts of a boolean mask. Held as runs, so the cost follows the outline, not the area."""
+    """The connected parts of a mask. Held as runs, so the cost follows the outline, not the area."""
 
     def __init__(self, mask: Array, diagonal: bool = True) -> None:
         self._shape = height, width = mask.shape
         self._stride = width + 2  # the margin keeps runs from wrapping round
-        padded = np.zeros(1 + height * self._stride, bool)
-        padded[1:].reshape(height, self._stride)[:, :width] = mask
-        self._runs = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+        edges = np.empty(height * self._stride, np.int32)
+        self._runs = edges[: find_runs(mask.view(np.uint8), self._stride, edges)].reshape(-1, 2)
         self._labels = np.empty(len(self._runs), np.intp)
         self.count = link_runs(self._runs, self._stride, int(diagonal), self._labels)
         self.runs = self._runs, self._labels, self._stride  # as kernels take them
@@ -132,8 +156,17 @@ class Components:
     def paint(self, chosen: Array) -> Array:
         """The mask of the chosen components."""
         out = np.zeros(self._shape, bool)
-        paint_runs(*self.runs, chosen, out)
+        paint_runs(*self.runs, chosen, 1, out.view(np.uint8))
         return out
+
+    def erase(self, chosen: Array, mask: Array) -> None:
+        paint_runs(*self.runs, chosen, 0, mask.view(np.uint8))
+
+    def places(self) -> tuple[Array, Array]:
+        """The row and the column of one cell of each component."""
+        places = np.empty(self.count, np.intp)
+        places[self._labels] = self._runs[:, 0]
+        return np.divmod(places, self._stride)
 
 
 def seeded(mask: Array, seeds: Array, least: float) -> Array:

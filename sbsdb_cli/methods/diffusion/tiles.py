@@ -8,7 +8,7 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import gap, kernel, u16
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.grid import TILE
+from sbsdb_cli.methods.diffusion.grid import NEUTRAL, TILE
 
 TILE_AREA = TILE * TILE
 SMOOTHING = 1.0  # tiles; the σ that lets a tile borrow its neighbours' evidence
@@ -73,17 +73,18 @@ def tile_distances(cells: Array, others: Sequence[Array]) -> Array:
 
 
 class Shading(NamedTuple):
-    """The mean and the variance of each tile's luma."""
+    """Each tile's mean luma and its variance, and its mean chroma."""
 
-    luma: Array  # (1, rows, columns)
+    cells: Array
     mean: Array
     variance: Array
+    chroma: Array  # (2, tile rows, tile columns), 0 for grey
 
     @classmethod
     def of(cls, cells: Array) -> "Shading":
-        luma = cells[:1]
-        mean = tile_means(luma[0])
-        return cls(luma, mean, tile_distances(luma, [np.zeros_like(luma)])[0] - mean * mean)
+        mean, *chroma = tile_means(cells.reshape(-1, cells.shape[2])).reshape(3, -1, cells.shape[2] // TILE)
+        squares = tile_distances(cells[:1], [np.zeros_like(cells[:1])])[0]
+        return cls(cells, mean, squares - mean * mean, np.array(chroma) - NEUTRAL)
 
 
 @cache

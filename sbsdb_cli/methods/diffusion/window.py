@@ -10,9 +10,9 @@ from sbsdb_cli.methods.diffusion.memory import Memory
 from sbsdb_cli.methods.diffusion.shake import Shift, estimate_shift, unshifted
 from sbsdb_cli.methods.diffusion.tiles import Shading, tile_distances
 
-EPSILON_FACTOR = 4.0  # of the memory's ε: moving means changing much more than the background does
+EPSILON_FACTOR = 6.0  # of the memory's ε: moving means changing much more than the background does
 EPSILON_FLOOR = 30.0  # squared levels; a keyframe redraws even a still object
-STILL = 0.5  # the least mean affinity of a still tile with the window's other frames
+STILL = 0.8  # the least mean affinity of a still tile with the window's other frames
 
 
 class Entry(NamedTuple):
@@ -45,7 +45,7 @@ class Window:
         lighting = Lighting(Shading.of(aligned), memory.shading)
         gain = lighting.exposure(visible) if self._follows_exposure else 1.0
         cells = in_light_of(memory.background, aligned, gain)
-        slot = self._kernel.push(cells[:1])
+        slot = self._kernel.push(cells)
         self.entries.append(Entry(frame, as_filmed, shift, aligned, lighting, gain, cells, slot))
 
     def realign(self, memory: Memory, visible: Array | bool) -> None:

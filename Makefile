@@ -1,0 +1,46 @@
+# Each target creates the environment that it needs in .venv, so Python 3.11+ and make are enough.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
+SAMPLE := sample_videos/street.avi
+
+.PHONY: demo test lint paper accuracy bench fuzz clean
+.DELETE_ON_ERROR:
+
+demo: .venv/.core
+	$(BIN)/sbsdb run $(SAMPLE) --window 5 --out out/demo/masks/ \
+		--background out/demo/background.mp4 --difference out/demo/difference.mp4
+	$(BIN)/sbsdb eval out/demo/masks/ sample_videos/street_truth.avi
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+paper: .venv/.core
+	$(BIN)/python -m benchmarks.figures out/paper
+
+accuracy: .venv/.bench
+	@test -n "$(DATA)" || { echo "usage: make accuracy DATA=folder-of-sequences [ARGS=--help]" >&2; exit 2; }
+	$(BIN)/python -m benchmarks.accuracy "$(DATA)" $(ARGS)
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+fuzz: .venv/.dev
+	SBSDB_FUZZ_COPIES=1200 $(BIN)/pytest -n auto tests/read/test_fuzz.py
+
+clean:
+	rm -rf .venv out
+
+.venv/.core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: .venv/.core
+	$(PIP) --editable '.[$*]'
+	touch $@
