@@ -18,26 +18,36 @@ LABEL_FOLDER = "groundtruth"
 SCORED_RANGE_FILE = "temporalROI.txt"
 
 
-def evaluate(masks_name: str, truth_name: str) -> Score:
-    """Score masks against labels. `truth_name` may also be a CDnet sequence's folder."""
-    if (Path(truth_name) / LABEL_FOLDER).is_dir():
-        truth_name = str(Path(truth_name) / LABEL_FOLDER)
-    masks, truth = open_source(masks_name), open_source(truth_name)
+def _open_truth(name: str) -> Source:
+    """`name` may also be a CDnet sequence's folder."""
+    return open_source(str(Path(name) / LABEL_FOLDER) if (Path(name) / LABEL_FOLDER).is_dir() else name)
+
+
+def labelled_frames(truth_name: str) -> Generator[tuple[int, Array], None, None]:
+    """The numbers and the labels of the frames to score."""
+    return _labelled(_open_truth(truth_name))
+
+
+def _labelled(truth: Source) -> Generator[tuple[int, Array], None, None]:
     scored = _scored_range(truth)
+    with closing(_numbered(truth)) as frames:
+        yield from ((number, labels) for number, labels in frames if number in scored)
+
+
+def evaluate(masks_name: str, truth_name: str) -> Score:
+    masks, truth = open_source(masks_name), _open_truth(truth_name)
     score = Score()
-    with closing(_numbered(masks)) as offered, closing(_numbered(truth)) as labelled:
+    with closing(_numbered(masks)) as offered, closing(_labelled(truth)) as labelled:
         for number, labels in labelled:
-            if number not in scored:
-                continue
             offered_number, mask = next((pair for pair in offered if pair[0] >= number), (None, labels))
             if offered_number != number:
                 raise InputError(f"{masks_name}: no mask for frame {number}, which has labels")
-            if mask.luma.shape != labels.luma.shape:
-                raise InputError(
-                    f"{masks_name}: frame {number} is {mask.layout}, but its labels are {labels.layout}"
-                )
-            score.add(_levels(mask), _levels(labels))
-        surplus = sum(1 for _ in offered) if not truth.stems and scored.stop == OPEN_END else 0
+            if mask.shape != labels.shape:
+                sizes = [f"{width}x{height}" for height, width in (mask.shape, labels.shape)]
+                raise InputError(f"{masks_name}: frame {number} is {sizes[0]}, but its labels are {sizes[1]}")
+            score.add(mask, labels)
+        is_whole_video = not truth.stems and _scored_range(truth).stop == OPEN_END
+        surplus = sum(1 for _ in offered) if is_whole_video else 0
     if surplus:  # a video of labels that skips the first frames would look just the same
         raise InputError(f"{masks_name}: {surplus} more masks than {truth_name} has frames; cannot pair them")
     if not score.frames:
@@ -57,7 +67,7 @@ def _scored_range(truth: Source) -> range:
     return range(int(words[0]), int(words[1]) + 1)
 
 
-def _numbered(source: Source) -> Generator[tuple[int, Picture], None, None]:
+def _numbered(source: Source) -> Generator[tuple[int, Array], None, None]:
     """Image files go by the last digits of their stems, anything else by position."""
     record = Record.load(record_path(source.files[0], is_folder=False))
     skipped = record.first_frame - 1 if record else 0  # masks made with --start keep their numbers
@@ -67,7 +77,7 @@ def _numbered(source: Source) -> Generator[tuple[int, Picture], None, None]:
             raise InputError(f"{source.name}: cannot pair '{stem}': its number does not follow {earlier}")
     with closing(source.frames()) as frames:
         for frame in frames:
-            yield numbers[frame.number - 1] if numbers else frame.number + skipped, frame.picture
+            yield numbers[frame.number - 1] if numbers else frame.number + skipped, _levels(frame.picture)
 
 
 def _last_number(source: Source, stem: str) -> int:

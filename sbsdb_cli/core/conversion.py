@@ -81,26 +81,26 @@ class Converter:
         """(height, width) grey or (height, width, 3) RGB, full range, at the picture's depth."""
         if len(picture.planes) == 1:
             return picture.luma
-        rgb = self._reformatter.reformat(
+        # Planar at 16 bits, where swscale's exact rounding to packed RGB gives wrong colours.
+        return self.reformat(picture, "rgb24" if picture.luma.itemsize == 1 else "gbrp16le").to_ndarray()
+
+    def reformat(
+        self, picture: Picture, pixel_format: str, full_range: bool = True, matrix: Colorspace | None = None
+    ) -> av.VideoFrame:
+        return self._reformatter.reformat(
             to_av_frame(picture),
-            format=RGB_FORMATS[picture.luma.itemsize],
+            format=pixel_format,
             interpolation=EXACT,
-            dst_color_range=ColorRange.JPEG,
+            dst_colorspace=matrix,
+            dst_color_range=ColorRange.JPEG if full_range else ColorRange.MPEG,
             threads=1,
         )
-        return rgb.to_ndarray()
 
     def stored_like(self, model: Picture, picture: Picture) -> Picture:
         """A picture of the model's size and depth, in the model's range, matrix and scale."""
         if picture.float_scale and model.float_scale:
             values = picture.float_scale.values_of(picture.luma)
             picture = picture.with_planes(model.float_scale.levels_of(values), *picture.planes[1:])
-        frame = self._reformatter.reformat(
-            to_av_frame(picture),
-            format=pixel_format_of(model),
-            interpolation=EXACT,
-            dst_colorspace=YCBCR_MATRICES.get(model.matrix, Colorspace.ITU601),
-            dst_color_range=ColorRange.JPEG if model.full_range else ColorRange.MPEG,
-            threads=1,
-        )
+        matrix = YCBCR_MATRICES.get(model.matrix, Colorspace.ITU601)
+        frame = self.reformat(picture, pixel_format_of(model), model.full_range, matrix)
         return model.with_planes(*self.from_av_frame(frame).planes)

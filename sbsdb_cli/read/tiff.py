@@ -58,6 +58,8 @@ class TiffStack:
             pixels = self._file.filehandle.read_array(stored, page.size).reshape(page.shape)
         else:
             pixels = page.asarray(maxworkers=1)
+        if pixels.shape != page.shape or not pixels.size:
+            raise ValueError("the page's pixels do not fit its description")
         if page.axes == "SYX":
             pixels = np.moveaxis(pixels, 0, -1)
         elif page.axes not in ("YX", "YXS"):

@@ -1,6 +1,7 @@
 """Video files, through PyAV."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -128,21 +129,18 @@ class VideoSource(Source):
         return Frame(picture, number, time)
 
     def _read_some(self, numbers: list[int]) -> Frames:
-        if not numbers:
-            return
-        index = self._index if self._index and self._index.exact else None
-        stretches = index.stretches_for(numbers) if index else ALL_PACKETS
-        converter, wanted = Converter(), set(numbers)
-        with reported_as(InputError, self.name), VideoPass(self.name) as video:
-            for number, ticks, frame in self._stamped(video, stretches, index):
-                if number in wanted:
-                    wanted.remove(number)
-                    yield self._frame(converter, number, ticks, frame)
-                if number >= numbers[-1]:
-                    break
-        if len(wanted) == len(numbers):  # a keyframe that did not stand alone, or damage
-            with closing(self._read_span(self.span)) as frames:
-                yield from (frame for frame, _ in zip(frames, range(1), strict=False))
+        converter, due = Converter(), deque(numbers)
+        # Not every keyframe stands alone (intra refresh). What is missed by way of them is read from the top.
+        for index in [self._index, None] if self._index and self._index.exact else [None]:
+            if not due:
+                return
+            with reported_as(InputError, self.name), VideoPass(self.name) as video:
+                stretches = index.stretches_for(numbers) if index else ALL_PACKETS
+                for number, ticks, frame in self._stamped(video, stretches, index):
+                    if number == due[0]:
+                        yield self._frame(converter, due.popleft(), ticks, frame)
+                    if not due or number > due[0]:
+                        break
 
     def _read_span(self, span: range) -> Frames:
         index = self._index_up_to(span.start) if span.start > 1 else None

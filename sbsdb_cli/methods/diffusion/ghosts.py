@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import clamp, kernel
+from sbsdb_cli.core.compiling import clamp, i32, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.shapes import Components
 
@@ -37,13 +37,11 @@ def compare_parts(
                     total[5] += 1
                     in_y, in_x = (y - dy, x - dx) if mask[y - dy, x - dx] else (y, x)
                     for c in range(len(frame)):
-                        total[0] += abs(np.int64(frame[c, in_y, in_x]) - np.int64(frame[c, out_y, out_x]))
-                        total[1] += abs(
-                            np.int64(background[c, in_y, in_x]) - np.int64(background[c, out_y, out_x])
-                        )
+                        total[0] += abs(i32(frame[c, in_y, in_x]) - i32(frame[c, out_y, out_x]))
+                        total[1] += abs(i32(background[c, in_y, in_x]) - i32(background[c, out_y, out_x]))
                 if dy + dx > 0:
-                    seen = np.int64(frame[0, y + dy, x + dx]) - np.int64(frame[0, y - dy, x - dx])
-                    known = np.int64(background[0, y + dy, x + dx]) - np.int64(background[0, y - dy, x - dx])
+                    seen = i32(frame[0, y + dy, x + dx]) - i32(frame[0, y - dy, x - dx])
+                    known = i32(background[0, y + dy, x + dx]) - i32(background[0, y - dy, x - dx])
                     seen, known = (
                         clamp(seen, -GRADIENT_CAP, GRADIENT_CAP),
                         clamp(known, -GRADIENT_CAP, GRADIENT_CAP),

@@ -77,6 +77,9 @@ class Memory:
 
     def _project(self) -> None:
         self.epsilon = EPSILON_FACTOR * self._usual_distance() + EPSILON_FLOOR
+        self._set_background(self._weighted_mean())
+
+    def _weighted_mean(self) -> Array:
         degrees = self._kernel.degrees(self.epsilon, count_self=False)
         typicality = degrees / degrees.max(axis=0)
         weights = np.maximum(typicality, NEGLIGIBLE) ** SHARPNESS
@@ -84,7 +87,7 @@ class Memory:
         background = np.empty_like(self.samples[0])
         along_rows = weights @ interpolation(weights.shape[2]).T
         blend_samples(self.samples, along_rows, np.empty(background.shape[2], np.float32), background)
-        self._set_background(background)
+        return background
 
     def _usual_distance(self) -> Array:
         """For each tile, a low quantile of the samples' distances to their second nearest."""

@@ -21,7 +21,7 @@ class Relighting:
         self._last_visible = np.array(-math.inf)
 
     def follow(self, entry: Entry, still: Array, visible: Array, time: float) -> tuple[Array, Array] | None:
-        """The background in the frame's light, and the cells in which the frame shows it. None if it stands."""
+        """The background in the frame's light, and the cells that show it. None if the old one stands."""
         self._last_visible = np.where(visible, time, self._last_visible)
         relit = entry.lighting.relit_tiles(entry.gain, still, visible)
         if relit.any() or not 1 / EXPOSURE_RANGE < entry.gain < EXPOSURE_RANGE:

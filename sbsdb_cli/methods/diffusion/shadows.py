@@ -9,8 +9,8 @@ import numpy as np
 from sbsdb_cli.core.compiling import f32, i32, kernel, u8, u32
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.evidence import ONE, Evidence
-from sbsdb_cli.methods.diffusion.grid import NEUTRAL
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
+from sbsdb_cli.methods.diffusion.grid import NEUTRAL
 from sbsdb_cli.methods.diffusion.shapes import Components
 
 STEPS = 20  # ratios of frame to background are pooled in steps of 1 / STEPS
@@ -31,7 +31,7 @@ CELL_STEP = 2  # every second row and column is evidence enough
 
 @kernel
 def mark_shaded(cells: Array, background: Array, stretches: Array, steps: int, tint: int, out: Array) -> None:
-    """Mark with 1 what may be the background in another light, and as SHADED if that is one of the `steps`."""
+    """Mark as 1 what may be the background in another light, and as SHADED if its bit is in `steps`."""
     for y in range(len(stretches)):
         start, stop = stretches[y, 0], stretches[y, 1]
         luma, cb, cr, row = cells[0, y, start:], cells[1, y, start:], cells[2, y, start:], out[y, start:stop]

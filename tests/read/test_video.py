@@ -1,0 +1,160 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from sbsdb_cli.core.conversion import Converter
+from sbsdb_cli.core.errors import DamagedInputError, InputError
+from sbsdb_cli.core.frames import Sampling
+from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.read import open_source, video
+from sbsdb_cli.read.container import VideoPass
+from tests.support import colours, cut, ffmpeg, moving_square, read_output, write_video
+
+
+def rgb_frames(path, settings=None):
+    pictures = [frame.picture for frame in open_source(str(path), settings).frames()]
+    return np.stack([Converter().to_array(picture) * (255 / picture.white) for picture in pictures])
+
+
+@pytest.fixture
+def master(tmp_path):
+    return write_video(tmp_path / "master.mkv", [colours(96, 64)] * 4, "ffv1", "bgr0")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("limited.mp4", "-pix_fmt yuv420p"),
+        ("full.mp4", "-pix_fmt yuvj420p"),
+        ("709.mp4", "-vf scale=out_color_matrix=bt709 -colorspace bt709 -pix_fmt yuv420p"),
+        ("full.mkv", "-c:v ffv1 -vf scale=out_range=full -color_range pc -pix_fmt yuv444p"),
+        ("422.mp4", "-pix_fmt yuv422p"),
+        ("444.mp4", "-pix_fmt yuv444p"),
+        ("10bit.mp4", "-pix_fmt yuv420p10le"),
+        ("prores.mov", "-c:v prores"),
+        ("interlaced.mp4", "-pix_fmt yuv420p -flags +ilme+ildct"),
+        ("rgb.avi", "-c:v rawvideo -pix_fmt bgr24"),
+        ("packed.avi", "-c:v rawvideo -pix_fmt yuyv422"),
+        ("alpha.mov", "-c:v png -pix_fmt rgba"),
+        ("deep.mov", "-c:v png -pix_fmt rgb48be"),
+        ("palette.gif", "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse"),
+        ("palette.avi", "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse -c:v rawvideo"),
+    ],
+)
+def test_every_pixel_format_gives_the_same_colours(master, name, options):
+    ffmpeg("-i", master, *options.split(), "-crf", "8", master.with_name(name))
+    frames = rgb_frames(master.with_name(name))
+    assert frames.shape == (4, 64, 96, 3)
+    assert np.abs(ndimage.uniform_filter(frames - colours(96, 64), (0, 5, 5, 0))).mean() < 1.5
+
+
+@pytest.mark.parametrize("size", [(1, 1), (95, 63), (3, 200)])
+def test_odd_sizes_are_kept(tmp_path, size):
+    path = write_video(tmp_path / "odd.mkv", [colours(*size)] * 2, "ffv1", "yuv444p")
+    assert rgb_frames(path).shape == (2, *size[::-1], 3)
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.parametrize("mirror", [[], ["-display_hflip"], ["-display_vflip"]])
+def test_frames_are_turned_as_a_player_shows_them(tmp_path, degrees, mirror):
+    plain = write_video(tmp_path / "plain.mp4", [colours(96, 64)] * 2)
+    ffmpeg("-display_rotation", degrees, *mirror, "-i", plain, "-c", "copy", tmp_path / "turned.mp4")
+    ffmpeg("-i", tmp_path / "turned.mp4", "-c:v", "ffv1", tmp_path / "shown.mkv")
+    assert np.abs(rgb_frames(tmp_path / "turned.mp4") - rgb_frames(tmp_path / "shown.mkv")).mean() < 1
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_a_variable_rate_keeps_every_frame_and_its_time(tmp_path, suffix):
+    times = [0, 40, 80, 900, 940, 2500, 2510, 6000]
+    path = write_video(tmp_path / f"vfr{suffix}", moving_square(8), times=times)
+    assert [frame.time * 1000 for frame in open_source(str(path)).frames()] == times
+    late = open_source(str(path), ReadSettings(Fraction("0.9"), Fraction(3)))
+    assert [frame.number for frame in late.frames()] == [4, 5, 6, 7]
+
+
+def test_time_keeps_rising_where_recordings_were_joined(tmp_path):
+    part = write_video(tmp_path / "part.ts", moving_square(40)).read_bytes()
+    (tmp_path / "joined.ts").write_bytes(part * 2)
+    frames = open_source(str(tmp_path / "joined.ts"), ReadSettings(start=30)).frames()
+    assert [(frame.number, frame.time) for frame in frames] == [
+        (n + 1, Fraction(n, 10)) for n in range(29, 80)
+    ]
+
+
+def test_a_clip_trimmed_without_encoding_again_is_healthy(tmp_path):
+    whole = write_video(tmp_path / "whole.mp4", moving_square(60), options={"g": "30"})
+    ffmpeg("-ss", "1.25", "-i", whole, "-t", "3", "-c", "copy", tmp_path / "trimmed.mp4")
+    shown = read_output(tmp_path / "trimmed.mp4")
+    assert len(rgb_frames(tmp_path / "trimmed.mp4")) == len(shown)
+    assert np.abs(rgb_frames(tmp_path / "trimmed.mp4", ReadSettings(start=20)) - shown[19:]).mean() < 2
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts", ".flv"])
+def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path, suffix):
+    silent = write_video(tmp_path / "silent.mp4", moving_square(), options={"bf": "0"})
+    ffmpeg("-i", silent, "-f", "lavfi", "-i", "sine=d=5", "-c:v", "copy", tmp_path / f"sound{suffix}")
+    assert len(rgb_frames(tmp_path / f"sound{suffix}")) == 12
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_a_clock_that_starts_late_is_no_damage_and_hides_none(tmp_path, suffix):
+    plain = write_video(
+        tmp_path / "plain.mp4", np.random.default_rng(0).integers(0, 255, (40, 48, 64), np.uint8)
+    )
+    late = tmp_path / f"late{suffix}"
+    ffmpeg("-i", plain, "-c", "copy", "-output_ts_offset", "50", "-movflags", "+faststart", late)
+    assert [frame.time for frame in open_source(str(late)).frames()] == [Fraction(n, 10) for n in range(40)]
+    if suffix != ".ts":  # which declares no length
+        with pytest.raises(DamagedInputError):
+            rgb_frames(cut(late, 0.7))
+
+
+def test_errors_that_the_decoder_conceals_are_a_warning(sbsdb, tmp_path):
+    noisy = np.random.default_rng(0).integers(0, 255, (20, 64, 96), np.uint8)
+    path = write_video(tmp_path / "clip.mp4", noisy)
+    with av.open(str(path)) as container:
+        middle = [packet.pos + 8 for packet in container.demux() if packet.size][10]
+    content = path.read_bytes()
+    path.write_bytes(content[:middle] + b"\xff" * 200 + content[middle + 200 :])
+    outcome = sbsdb("run", path, "--out", "masks")
+    assert outcome.status == 0
+    assert "warning" in outcome.err
+    assert len(read_output("masks")) == 20
+
+
+def test_a_change_of_size_names_the_frame_and_both_sizes(tmp_path):
+    parts = [
+        write_video(tmp_path / f"{width}.264", moving_square(5, width)).read_bytes() for width in (96, 128)
+    ]
+    (tmp_path / "both.264").write_bytes(b"".join(parts))
+    with pytest.raises(InputError, match=r"frame 6 is 128x64 .* 96x64"):
+        rgb_frames(tmp_path / "both.264")
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The packets given to a decoder."""
+    packets, decode = [], VideoPass._decode
+    monkeypatch.setattr(
+        VideoPass, "_decode", lambda self, packet: packets.append(packet) or decode(self, packet)
+    )
+    return packets
+
+
+def test_a_late_start_does_not_decode_from_the_top(tmp_path, decoded):
+    path = write_video(tmp_path / "long.mp4", moving_square(300), options={"g": "20"})
+    assert len(rgb_frames(path, ReadSettings(250, 255))) == 6
+    assert len(decoded) < 40
+
+
+def test_the_opening_is_sampled_near_keyframes_when_decoding_is_dear(tmp_path, decoded, monkeypatch):
+    monkeypatch.setattr(video, "OPENING_BUDGET", 30 * 96 * 64)
+    path = write_video(tmp_path / "long.mp4", moving_square(300), options={"g": "50", "sc_threshold": "0"})
+    numbers = [frame.number for frame in open_source(str(path)).sample(Sampling(20, opening=24))]
+    assert len(numbers) == 20
+    assert numbers[0] == 1
+    assert numbers[-1] > 200
+    assert len(decoded) < 60
