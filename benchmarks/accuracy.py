@@ -1,0 +1,124 @@
+"""F-measures on a folder of CDnet-style sequences, beside other tools.
+
+Each sequence is a folder with `groundtruth/`, and `input/` (images) or a video named `input.*`.
+"""
+
+import argparse
+import importlib.util
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbsdb_run
+from benchmarks.peers import PYBGS, frames_of
+from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
+from sbsdb_cli.evaluation import evaluate, labelled_frames
+from sbsdb_cli.threads import usable_cores
+
+Tool = Callable[[Path, Path], list[str]]  # (input, folder of masks) -> command line
+
+LOSSLESS = ("-c:v", "libx264", "-preset", "ultrafast", "-qp", "0", "-pix_fmt", "yuv420p")
+COPIES = {
+    "grey": ("-vf", "hue=s=0", *LOSSLESS),
+    "rescaled ×0.6": ("-vf", "scale=trunc(iw*0.3)*2:-2", *LOSSLESS),
+    "rescaled ×2.5": ("-vf", "scale=trunc(iw*1.25)*2:-2", *LOSSLESS),
+    "recompressed, CRF 28": ("-c:v", "libx264", "-preset", "veryfast", "-crf", "28", "-pix_fmt", "yuv420p"),
+}
+
+
+def input_of(sequence: Path) -> Path:
+    return next(sequence.glob("input*"))
+
+
+def sbsdb_with(*options: str) -> dict[str, Tool]:
+    return {f"`{option}`" if option else "sbsdb": partial(sbsdb_run, option) for option in options}
+
+
+def with_median(source: Path, out: Path) -> list[str]:
+    return [sys.executable, "-m", "benchmarks.median_in_place", "run", str(source), "--out", str(out)]
+
+
+def on_copy(coding: tuple[str, ...], source: Path, out: Path) -> list[str]:
+    images = ("-pattern_type", "glob", "-i", source / "*.jpg") if source.is_dir() else ("-i", source)
+    ffmpeg(*images, *coding, out.with_name("copy.mp4"))
+    return sbsdb_run("", out.with_name("copy.mp4"), out)
+
+
+PEERS = ["MOG2", "KNN", *(PYBGS if importlib.util.find_spec("pybgs") else ())]
+PAPER_FORMS = (
+    "",
+    " --basis right",
+    " --window 10 --blocks 2x2",
+    " --window all",
+    " --window all --no-stretch --polarity both",
+)
+STUDIES: dict[str, dict[str, Tool]] = {
+    "peers": sbsdb_with("") | {name: partial(peer, name) for name in PEERS},
+    "kernel": sbsdb_with("", "--window 3", "--window 10") | {"median in place of the kernel": with_median},
+    "copies": {name: partial(on_copy, coding) for name, coding in COPIES.items()},
+    "published": sbsdb_with(*(f"--method paper{form}" for form in PAPER_FORMS), "--method eigen"),
+    "mu": sbsdb_with(
+        *(f"--method paper --mu {mu}" for mu in ("auto", -0.01, -0.004, -0.002, -0.001, -0.0003))
+    ),
+}
+
+
+def f_measure(tool: Tool, sequence: Path) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "masks")
+        run_quietly(tool(input_of(sequence), out))
+        size = next(frames_of(input_of(sequence))).shape[1::-1]
+        files = sorted(out.glob("*.png"))
+        for file in files if cv2.imread(str(files[0])).shape[1::-1] != size else ():  # of a rescaled copy
+            cv2.imwrite(str(file), cv2.resize(cv2.imread(str(file), 0), size, interpolation=cv2.INTER_AREA))
+        return evaluate(str(out), str(sequence)).figures()["f_measure"] or 0.0
+
+
+def plate_errors(sequence: Path) -> list[float]:
+    """Mean absolute and root mean square errors, of the plate and then of the temporal median.
+
+    The truth of a pixel is its mean colour over the frames whose labels call it background.
+    """
+    frames = np.stack(list(frames_of(input_of(sequence))))
+    totals, counts = np.zeros(frames.shape[1:]), np.zeros((*frames.shape[1:3], 1))
+    for number, labels in labelled_frames(str(sequence)):
+        is_background = labels[..., None] <= HIGHEST_BACKGROUND
+        totals += frames[number - 1] * is_background
+        counts += is_background
+    with tempfile.TemporaryDirectory() as folder:
+        run_quietly([*SBSDB, "background", str(input_of(sequence)), "--out", f"{folder}/plate.png"])
+        plates = cv2.imread(f"{folder}/plate.png"), np.median(frames, axis=0)
+    errors = [(plate - totals / np.maximum(counts, 1))[counts[..., 0] > 0] for plate in plates]
+    return [figure for error in errors for figure in (np.abs(error).mean(), np.sqrt(np.square(error).mean()))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--study", nargs="+", choices=[*STUDIES, "plates"], default=["peers"])
+    arguments = parser.parse_args()
+    sequences = sorted(truth.parent for truth in arguments.data.rglob("groundtruth"))
+    if not sequences:
+        sys.exit(f"{arguments.data}: no sequence with a groundtruth folder")
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for study in arguments.study:
+            if study == "plates":
+                print_row("", "plate, mean", "plate, RMS", "median, mean", "median, RMS", is_header=True)
+                for sequence in sequences:
+                    print_row(sequence.name, *(f"{error:.2f}" for error in plate_errors(sequence)))
+                continue
+            print_row("", *(sequence.name for sequence in sequences), "mean", is_header=True)
+            for name, tool in STUDIES[study].items():
+                scores = list(pool.map(partial(f_measure, tool), sequences))
+                print_row(name, *(f"{score:.3f}" for score in [*scores, statistics.mean(scores)]))
+
+
+if __name__ == "__main__":
+    main()
