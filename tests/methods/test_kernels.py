@@ -16,6 +16,7 @@ from sbsdb_cli.methods.diffusion import (
     ghosts,
     grid,
     memory,
+    outlines,
     plate,
     segmentation,
     shadows,
@@ -202,8 +203,8 @@ def test_tolerance(random, dtype):
         noise(random, (2, *shape)),
         blobs(random, shape),
     )
-    tolerance = evidence.Tolerance(usual, (0.5, 0.0625, 1.25), luma)
-    margin = np.maximum(0.5 + 0.0625 * luma + 1.25 * usual, evidence.LEAST_LIMIT)
+    tolerance = evidence.Tolerance(usual, evidence.Margin(4, 0.0625, 1.25), luma)
+    margin = 4 + 0.0625 * luma + 1.25 * usual
     limit = np.minimum(usual + margin, 255).astype(int)
     assert_array_equal(tolerance.limit, limit)
     ratio = np.minimum(evidence.ONE * (distance - usual.astype(int)).clip(0) / margin, 255)
@@ -301,18 +302,18 @@ def test_blend_and_add_offsets(random, dtype):
     assert_array_equal(old, expected)
 
 
-@twin_of(plate.outline_bars)
+@twin_of(outlines.outline_bars)
 def test_outline_bars(random, dtype):
     limit, distance = noise(random, (2, *grid_shape(random)))
     places = np.flatnonzero(blobs(random, limit.shape))
     bars = np.empty(len(places), np.float32)
-    plate.outline_bars(places, limit, distance, 1.5, 0.75, bars)
+    outlines.outline_bars(places, limit, distance, 1.5, 0.75, bars)
     assert_array_equal(
         bars, np.maximum(1.5 * limit, 0.75 * ndimage.maximum_filter(distance, 3)).ravel()[places]
     )
 
 
-@twin_of(plate.mark_pixels, plate.fill_cells)
+@twin_of(outlines.mark_pixels, outlines.fill_cells)
 def test_mark_pixels_and_fill_cells(random, dtype):
     shape, halvings, count = any_shape(random), int(random.integers(0, 4)), int(random.choice([1, 3]))
     cells = tuple(-(-side >> halvings) for side in shape)
@@ -321,9 +322,9 @@ def test_mark_pixels_and_fill_cells(random, dtype):
     solid, judged = blobs(random, cells), blobs(random, cells)
     bars = random.uniform(0, np.iinfo(dtype).max, cells).astype(np.float32)
     offsets, mask = random.integers(-30, 30, (3, *cells), np.int32), np.zeros(shape, np.uint8)
-    plate.fill_cells(solid.view(np.uint8), halvings, mask)
+    outlines.fill_cells(solid.view(np.uint8), halvings, mask)
     assert_array_equal(mask, by_pixel(solid, halvings, shape) * 255)
-    plate.mark_pixels(
+    outlines.mark_pixels(
         np.flatnonzero(judged),
         cells[1],
         halvings,

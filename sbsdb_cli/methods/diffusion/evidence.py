@@ -10,13 +10,18 @@ from sbsdb_cli.core.frames import Array
 ONE = 32  # a ratio of 1, in the bytes that hold ratios
 RECIPROCAL_BITS = 8  # fixed point, to divide by multiplying
 LANES = 32  # cells; stretches of a row are rounded to whole vectors
-LEAST_LIMIT = 2  # levels; rounding alone can differ by one
 
-COLOUR_FLOOR = 6.0  # levels that always pass as background
-COLOUR_PER_LEVEL = 0.065  # and this share of the brightness, as flicker and shading scale with it
-COLOUR_PER_NOISE = 1.2  # and this many times the cell's usual distance
-TEXTURE_FLOOR = 10.0  # levels of gradient
-TEXTURE_PER_NOISE = 1.2
+
+class Margin(NamedTuple):
+    """By how much a cell's distance may exceed its usual one."""
+
+    floor: float  # levels
+    per_level: float  # of the background's brightness, as flicker and shading scale with it
+    per_noise: float  # of the usual distance
+
+
+COLOUR_MARGIN = Margin(floor=6.0, per_level=0.065, per_noise=1.2)
+TEXTURE_MARGIN = Margin(floor=10.0, per_level=0, per_noise=1.2)
 
 
 @helper
@@ -109,7 +114,7 @@ def set_limits(
     """Flat arrays. limit = usual + terms · (1, luma, usual)."""
     floor, per_level, per_noise = terms[0], terms[1], terms[2]
     for i in range(len(usual)):
-        margin = max(floor + per_level * f32(luma[i]) + per_noise * usual[i], f32(LEAST_LIMIT))
+        margin = floor + per_level * f32(luma[i]) + per_noise * usual[i]
         rounded[i] = u8(i32(usual[i]))
         limit[i] = u8(i32(min(usual[i] + margin, f32(U8_MAX))))
         reciprocal[i] = u16(i32(f32(ONE << RECIPROCAL_BITS) / margin))
@@ -139,25 +144,13 @@ def nearest_distances(cells: Array, background: Array, samples: Array, limit: Ar
 class Tolerance:
     """How far each cell may stray and still be background. Wide on water and leaves, tight on a wall."""
 
-    def __init__(self, usual: Array, terms: tuple[float, float, float], luma: Array) -> None:
+    def __init__(self, usual: Array, margin: Margin, luma: Array) -> None:
         self.usual = usual.astype(np.float32)
         self.limit = np.empty(usual.shape, np.uint8)
         self._rounded = np.empty(usual.size, np.uint8)
         self._reciprocal = np.empty(usual.size, np.uint16)
-        self._terms = np.array(terms, np.float32)
+        self._terms = np.array(margin, np.float32)
         self.refresh(luma)
-
-    @classmethod
-    def of_colour(cls, usual: Array, luma: Array, sensitivity: float) -> "Tolerance":
-        return cls(
-            usual,
-            (COLOUR_FLOOR / sensitivity, COLOUR_PER_LEVEL / sensitivity, COLOUR_PER_NOISE / sensitivity**0.5),
-            luma,
-        )
-
-    @classmethod
-    def of_texture(cls, usual: Array, luma: Array, sensitivity: float) -> "Tolerance":
-        return cls(usual, (TEXTURE_FLOOR / sensitivity, 0, TEXTURE_PER_NOISE / sensitivity**0.5), luma)
 
     def refresh(self, luma: Array) -> None:
         set_limits(

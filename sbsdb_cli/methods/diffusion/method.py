@@ -10,6 +10,7 @@ from sbsdb_cli.methods.difference import absolute_difference
 from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES
+from sbsdb_cli.methods.diffusion.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
 from sbsdb_cli.methods.diffusion.restless import Restless
@@ -23,6 +24,7 @@ OPENING_SECONDS = 24.0  # the span that the first background is learnt from
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
 REVIEW_SECONDS = 0.2  # between updates of the noise, the shadows and the resting objects
 CUT_SHARE = 0.3  # of the tiles; objects cannot arrive in so many at once and be still
+BLACKOUT_SECONDS = 3.0  # darkness that lasts longer is the scene's new light
 MOVED_SECONDS = 2.0  # a shift that lasts this long is the camera's new position
 
 
@@ -54,6 +56,7 @@ class DiffusionMethod:
         self._window = Window(settings.window, follows_exposure=not settings.freeze)
         self._sample_timer, self._review_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
         self._shift, self._shift_since = Shift(), 0.0
+        self._last_lit = np.inf
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         pictures = [frame.picture for frame in samples]
@@ -61,7 +64,7 @@ class DiffusionMethod:
         self._start_scene(pictures, [frame.picture for frame in reference or ()])
 
     def _start_scene(self, pictures: Sequence[Picture], reference: Sequence[Picture] = ()) -> None:
-        self._scene = Scene(self._grid, pictures, reference, self._settings.sensitivity)
+        self._scene = Scene(self._grid, pictures, reference)
         self._resting = Resting(self._grid.shape, self._settings.absorb_after)
         self._restless = Restless(self._grid.shape)
         self._visible: Array = tile_means(np.zeros(self._grid.shape, bool)) == 0
@@ -76,29 +79,40 @@ class DiffusionMethod:
             yield self._step()
 
     def _step(self) -> Result:
-        first = self._window.entries[0]
-        if first.lighting.is_black and not self._settings.freeze:  # nothing to find, and nothing to learn
-            self._window.entries.popleft()
-            return self._result(
-                first, first.frame.picture, self._scene.measure(first.cells), Objects.none(self._grid.shape)
-            )
-        time = float(first.frame.time)
+        time = float(self._window.entries[0].frame.time)
         still = self._window.still_tiles(self._scene.memory)
-        if not self._settings.freeze:
+        is_blackout = self._is_blackout(time)
+        adapts = not (self._settings.freeze or is_blackout)
+        if adapts:
             self._follow_camera(time)
             self._follow_light(still, time)
         entry, evidence, objects = self._examine()
-        if not self._settings.freeze and self._is_cut(objects, still):
+        if adapts and self._is_cut(objects, still):
             self._start_scene([waiting.frame.picture for waiting in self._window.entries][:SAMPLES])
             self._realign()
             entry, evidence, objects = self._examine()
+        if is_blackout:
+            objects = reported = Objects.none(self._grid.shape)
+        else:
+            sensitivity = self._settings.sensitivity
+            reported = (
+                objects if sensitivity == 1 else self._scene.objects_at(sensitivity, entry.cells, evidence)
+            )
+            self._visible = tile_means(objects.hidden) == 0
         picture = self._aligned_picture(entry)
-        result = self._result(entry, picture, evidence, objects)
-        self._visible = tile_means(objects.hidden) == 0
-        if not self._settings.freeze:
+        result = self._result(entry, picture, evidence, reported)
+        if adapts:
             self._learn(entry, picture, evidence, objects, still, time)
         self._window.entries.popleft()
         return result
+
+    def _is_blackout(self, time: float) -> bool:
+        """A few black frames show nothing, and must not wipe out what is known."""
+        if not self._window.entries[0].lighting.is_black:
+            self._last_lit = time
+            return False
+        self._last_lit = min(self._last_lit, time)
+        return time - self._last_lit < BLACKOUT_SECONDS
 
     def _examine(self) -> tuple[Entry, Evidence, Objects]:
         entry = self._window.entries[0]
@@ -150,9 +164,7 @@ class DiffusionMethod:
         background = self._scene.background
         pictures = {}
         if "mask" in self._wanted:
-            mask = plate.mask(
-                picture, background, entry.gain, objects, self._scene.colour.limit, evidence.distance
-            )
+            mask = draw_mask(picture, entry.gain, objects, evidence, self._scene, self._settings.sensitivity)
             pictures["mask"] = Picture((unshifted(mask, back),))
         if self._wanted - {"mask"}:
             pictures["background"] = unshifted_picture(

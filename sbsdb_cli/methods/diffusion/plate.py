@@ -1,4 +1,4 @@
-"""The background at full resolution and depth, and the outlines that it gives to objects.
+"""The background at full resolution and depth.
 
 The plate holds the detail within each cell. Its level in each cell comes from the memory, as an offset, so
 it follows whatever the memory learns.
@@ -6,19 +6,13 @@ it follows whatever the memory learns.
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import clamp, f32, i32, kernel
-from sbsdb_cli.core.frames import FOREGROUND, Array, Picture
+from sbsdb_cli.core.compiling import clamp, i32, kernel
+from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid, exposed
-from sbsdb_cli.methods.diffusion.segmentation import OUTLINE, THIN_PIXELS, Objects
-from sbsdb_cli.methods.diffusion.shapes import Components, seeded
-
-Planes = tuple[Array, ...]
 
 SHARE_BITS = 7
 WHOLE = 1 << SHARE_BITS
 ROUNDING = 1  # grid levels; an offset this small is only rounding, and would add noise to a deep plate
-CRUMB_CELLS, BODY_CELLS = 12, 60
-EDGE_SHARE = 0.3  # of the contrast nearby; a fainter pixel is blur or ringing, and would make a halo
 
 
 @kernel
@@ -57,76 +51,6 @@ def add_offsets(
             target[x] = clamp(row[x] + row_offsets[x], 0, white)
 
 
-@kernel
-def outline_bars(
-    places: Array, limit: Array, distance: Array, per_limit: float, per_distance: float, out: Array
-) -> None:
-    """For cells at these flat places, the difference that a pixel must pass to be foreground."""
-    height, width = limit.shape
-    for i in range(len(places)):
-        y, x = divmod(places[i], width)
-        strongest = 0
-        for near_y in range(max(y - 1, 0), min(y + 2, height)):
-            for near_x in range(max(x - 1, 0), min(x + 2, width)):
-                strongest = max(strongest, distance[near_y, near_x])
-        out[i] = max(f32(per_limit) * limit[y, x], f32(per_distance) * strongest)
-
-
-@kernel
-def mark_pixels(
-    places: Array,
-    columns: int,
-    halvings: int,
-    bars: Array,
-    offsets: Array,
-    frame: Planes,
-    plate: Planes,
-    mask: Array,
-) -> None:
-    """In the cells at these flat places, mark pixels whose |ΔY| + |ΔCb| + |ΔCr| passes the cell's bar."""
-    height, width = mask.shape
-    for i in range(len(places)):
-        row, column = divmod(places[i], columns)
-        for y in range(row << halvings, min((row + 1) << halvings, height)):
-            for x in range(column << halvings, min((column + 1) << halvings, width)):
-                away = abs(i32(frame[0][y, x]) - i32(plate[0][y, x]) - offsets[0, i])
-                for c in range(1, len(frame)):
-                    away += abs(i32(frame[c][y >> 1, x >> 1]) - i32(plate[c][y >> 1, x >> 1]) - offsets[c, i])
-                mask[y, x] = FOREGROUND if away > bars[i] else 0
-
-
-@kernel
-def fill_cells(cells: Array, halvings: int, mask: Array) -> None:
-    """Mark every pixel of the marked cells."""
-    side = 1 << halvings
-    for cell_row in range(-(-mask.shape[0] // side)):
-        marks, first = cells[cell_row], mask[cell_row * side]
-        count = 0
-        for x in range(len(marks)):
-            count |= marks[x]
-        if count:
-            for x in range(len(first)):
-                first[x] = marks[np.uintp(x >> halvings)] * FOREGROUND
-            for y in range(cell_row * side + 1, min((cell_row + 1) * side, mask.shape[0])):
-                row = mask[y]
-                for x in range(len(row)):
-                    row[x] = first[x]
-
-
-def _remove_crumbs(mask: Array, objects: Objects, cell: int) -> None:
-    """Judging pixel by pixel leaves specks beside an object, each of which would count as another."""
-    rows = np.flatnonzero(objects.doubtful.any(axis=1))
-    part = mask[rows[0] * cell : (rows[-1] + 1) * cell]
-    pieces = Components(part)
-    areas = pieces.areas()
-    is_small = areas < CRUMB_CELLS * cell * cell
-    if is_small.any():
-        y, x = pieces.places()
-        hidden, found = (plane[rows[0] : rows[-1] + 1] for plane in (objects.hidden, objects.found))
-        beside_a_body = seeded(hidden, found, BODY_CELLS)[y // cell, x // cell]
-        pieces.erase((is_small & beside_a_body) | (areas < THIN_PIXELS), part)
-
-
 class Plate:
     def __init__(self, grid: Grid, picture: Picture) -> None:
         self._grid = grid
@@ -141,7 +65,7 @@ class Plate:
             blend(plate, plane, steps, halvings, np.empty(plate.shape[1], np.int32))
         self._cells = None
 
-    def _offsets(self, background: Array, gain: float, places: Array | None = None) -> Array:
+    def offsets(self, background: Array, gain: float, places: Array | None = None) -> Array:
         """What to add to the plate's levels to give the background: in all cells, or at these places."""
         if self._cells is None:
             self._cells = self._grid.cells_of(self.picture)
@@ -156,41 +80,10 @@ class Plate:
         """The grid's background in `gain` times the light, with the plate's detail."""
         planes = []
         for plate, offsets, halvings in zip(
-            self.picture.planes, self._offsets(background, gain), self._halvings, strict=False
+            self.picture.planes, self.offsets(background, gain), self._halvings, strict=False
         ):
             planes.append(np.empty_like(plate))
             add_offsets(
                 plate, offsets, halvings, self.picture.white, np.empty(plate.shape[1], np.int32), planes[-1]
             )
         return self.picture.with_planes(*planes)
-
-    def mask(
-        self,
-        picture: Picture,
-        background: Array,
-        gain: float,
-        objects: Objects,
-        limit: Array,
-        distance: Array,
-    ) -> Array:
-        mask = np.zeros(picture.luma.shape, np.uint8)
-        places = np.flatnonzero(objects.doubtful ^ objects.solid)
-        if not places.size and not objects.solid.any():
-            return mask
-        fill_cells(objects.solid.view(np.uint8), self._grid.halvings, mask)
-        bars = np.empty(len(places), np.float32)
-        unit = self._grid.unit * gain
-        outline_bars(places, limit, distance, OUTLINE * unit, EDGE_SHARE * unit, bars)
-        offsets = self._offsets(background, gain, places)[:, 0].copy()
-        mark_pixels(
-            places,
-            limit.shape[1],
-            self._grid.halvings,
-            bars,
-            offsets,
-            picture.planes,
-            self.picture.planes,
-            mask,
-        )
-        _remove_crumbs(mask, objects, self._grid.cell)
-        return mask

@@ -127,17 +127,13 @@ def _peel(samples: Array, background: Array, limit: Array) -> Array:
 class EmptyScene:
     """With `like_first`, pictures from after a cut or a light switch are left out."""
 
-    def __init__(
-        self, grid: Grid, pictures: Sequence[Picture], sensitivity: float = 1, like_first: bool = True
-    ) -> None:
+    def __init__(self, grid: Grid, pictures: Sequence[Picture], like_first: bool = True) -> None:
         self._grid = grid
         self.views = _views(grid, pictures, like_first)
         self._voters = np.stack([view.cells for view in self.views[:: -(-len(self.views) // MOST_VOTERS)]])
         self._background = Memory(self._voters).background
         noise = _noise([colour_distances(cells, self._background) for cells in self._voters], False)
-        limit = np.minimum(DIFFERS_FLOOR / sensitivity + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(
-            np.uint8
-        )
+        limit = np.minimum(DIFFERS_FLOOR + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(np.uint8)
         self._peeled = _peel(self._voters, self._background, limit)
         self.hidden = [
             dilated(box_mean(colour_distances(view.cells, self._background), 1) > limit, MARGIN)

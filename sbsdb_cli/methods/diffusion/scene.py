@@ -4,33 +4,45 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.methods.diffusion.evidence import Evidence, Tolerance, gradient_distances, nearest_distances
+from sbsdb_cli.methods.diffusion.evidence import (
+    COLOUR_MARGIN,
+    TEXTURE_MARGIN,
+    Evidence,
+    Tolerance,
+    colour_distances,
+    gradient_distances,
+    nearest_distances,
+)
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
-from sbsdb_cli.methods.diffusion.segmentation import Objects, find_objects
+from sbsdb_cli.methods.diffusion.segmentation import Objects, Ratios, find_objects
 from sbsdb_cli.methods.diffusion.shadows import Shadows
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
 
 NOISE_SECONDS = 2.0  # the time over which a cell's usual distance is averaged
 FASTEST_NOISE_RATE = 0.2  # so that at low frame rates it is still a mean of several frames
 SHADOW_SECONDS = 60.0  # the time over which evidence of shadows is kept
+POOLED_POWER = 0.5  # bodies are nearer the noise, so they get less of a raised sensitivity
 PLATE_SHARE = 0.25  # of each new sample in the plate
 
 
+def _scaled(ratios: Array, factor: float) -> Array:
+    return np.minimum(ratios * np.float32(factor), U8_MAX).astype(np.uint8)
+
+
 class Scene:
-    def __init__(
-        self, grid: Grid, pictures: Sequence[Picture], reference: Sequence[Picture], sensitivity: float
-    ) -> None:
-        self._grid = grid
-        empty = EmptyScene(grid, pictures, sensitivity)
+    def __init__(self, grid: Grid, pictures: Sequence[Picture], reference: Sequence[Picture]) -> None:
+        self.grid = grid
+        empty = EmptyScene(grid, pictures)
         # The noise and the shadows are the input's own even so: a single picture has neither.
-        known = EmptyScene(grid, reference, sensitivity, like_first=False) if reference else empty
+        known = EmptyScene(grid, reference, like_first=False) if reference else empty
         self.memory = Memory(known.samples(SAMPLES))
         self.plate = known.plate()
-        self.colour = Tolerance.of_colour(empty.colour_noise(), self.background[0], sensitivity)
-        self._texture = Tolerance.of_texture(empty.texture_noise(), self.background[0], sensitivity)
+        self.colour = Tolerance(empty.colour_noise(), COLOUR_MARGIN, self.background[0])
+        self._texture = Tolerance(empty.texture_noise(), TEXTURE_MARGIN, self.background[0])
         self._shadows = Shadows()
         for view in empty.views:
             self._shadows.learn(view.cells, self.background, self.measure(view.cells), 0)
@@ -48,8 +60,23 @@ class Scene:
             distance, gradient, stretches, self.colour.ratio(distance), self._texture.ratio(gradient)
         )
 
+    def _unshaded(self, cells: Array, evidence: Evidence) -> Array:
+        return evidence.contrast * ~self._shadows.shaded(cells, self.background, evidence)
+
     def objects_in(self, cells: Array, evidence: Evidence) -> Objects:
-        return find_objects(evidence, self._shadows.shaded(cells, self.background, evidence), self._grid.cell)
+        unshaded = self._unshaded(cells, evidence)
+        return find_objects(Ratios(evidence.contrast, unshaded, unshaded, evidence.texture), self.grid.cell)
+
+    def objects_at(self, sensitivity: float, cells: Array, evidence: Evidence) -> Objects:
+        """For reporting only: the model learns the same at any sensitivity, so it cannot feed back."""
+        unshaded = self._unshaded(cells, evidence)
+        # Faint things get into the samples, and pass as shadows. Against the background alone they show.
+        plain = self.colour.ratio(colour_distances(cells, self.background))
+        faint = np.maximum(_scaled(unshaded, sensitivity), _scaled(plain, max(sensitivity - 1, 0)))
+        pooled = min(sensitivity, sensitivity**POOLED_POWER)
+        changed = np.maximum(faint, _scaled(evidence.contrast, sensitivity))
+        ratios = Ratios(changed, _scaled(unshaded, pooled), faint, _scaled(evidence.texture, pooled))
+        return find_objects(ratios, self.grid.cell)
 
     def learn_variation(self, cells: Array, evidence: Evidence, hidden: Array, seconds: float) -> None:
         """Follow the noise and the shadows. `seconds` have passed since the last call."""
@@ -74,8 +101,8 @@ class Scene:
         back = shift.times(-1)
         self.memory = Memory(unshifted(self.memory.samples, back, cells))
         self.plate.learn(
-            unshifted_picture(self.plate.picture, back.times(self._grid.cell), picture),
-            np.ones(self._grid.shape),
+            unshifted_picture(self.plate.picture, back.times(self.grid.cell), picture),
+            np.ones(self.grid.shape),
         )
         for tolerance in (self.colour, self._texture):
             tolerance.usual = unshifted(tolerance.usual, back)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import U8_MAX, kernel, u8, u16
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.evidence import ONE, Evidence
+from sbsdb_cli.methods.diffusion.evidence import ONE
 from sbsdb_cli.methods.diffusion.shapes import box_mean, dilated, filled, seeded
 
 # Ratios to a cell's limit. The caps make a score need many cells, however strong one may be.
@@ -31,6 +31,15 @@ THIN_PIXELS = 6
 OUTLINE = 1.6  # the ratio that a cell or a pixel of the rim must reach
 WEIGHT_BITS = 8
 REACH = SCORE_RADIUS + MAJORITY_RADIUS + RIM  # rows beyond a change that can become part of an object
+
+
+class Ratios(NamedTuple):
+    """Each cell's distance from the background as a ratio to its limit, in units of 1 / ONE."""
+
+    changed: Array  # in colour
+    broad: Array  # the same without shadows, to find bodies in
+    fine: Array  # and to find thin things in
+    texture: Array
 
 
 class Objects(NamedTuple):
@@ -89,20 +98,19 @@ def _thin_things(contrast: Array, cell: int) -> Array:
     return dilated(seeded(contrast > _level(THIN_LOW), seeds, THIN_PIXELS / cell**2), 1)
 
 
-def find_objects(evidence: Evidence, shaded: Array, cell: int) -> Objects:
+def find_objects(ratios: Ratios, cell: int) -> Objects:
     """`cell` is the side of a cell in pixels."""
-    objects = Objects.none(shaded.shape)
-    changed = np.flatnonzero(evidence.contrast.max(axis=1) > ONE)
-    if not changed.size:
+    objects = Objects.none(ratios.changed.shape)
+    active = np.flatnonzero(ratios.changed.max(axis=1) > ONE)
+    if not active.size:
         return objects
-    rows = slice(max(changed[0] - REACH, 0), changed[-1] + 1 + REACH)
-    contrast = evidence.contrast[rows] * ~shaded[rows]
-    cover = _bodies(contrast, evidence.texture[rows], evidence.contrast[rows])
-    thin = _thin_things(contrast, cell)
-    objects.solid[rows] = cover == U8_MAX
-    objects.doubtful[rows] = (cover > int(RIM_COVER * U8_MAX)) | thin
-    objects.found[rows] = objects.solid[rows] | (
-        objects.doubtful[rows] & (evidence.contrast[rows] > _level(OUTLINE))
-    )
-    objects.hidden[rows] = (cover > 0) | thin
+    rows = slice(max(active[0] - REACH, 0), active[-1] + 1 + REACH)
+    changed = ratios.changed[rows]
+    cover = _bodies(ratios.broad[rows], ratios.texture[rows], changed)
+    thin = _thin_things(ratios.fine[rows], cell)
+    solid, found, doubtful, hidden = (plane[rows] for plane in objects)
+    np.equal(cover, U8_MAX, out=solid)
+    np.logical_or(cover > int(RIM_COVER * U8_MAX), thin, out=doubtful)
+    np.logical_or(doubtful & (changed > _level(OUTLINE)), solid, out=found)
+    np.logical_or(cover > 0, thin, out=hidden)
     return objects
