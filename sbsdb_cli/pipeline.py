@@ -98,7 +98,7 @@ def run(job: Job, settings: MethodSettings, on_frame: OnFrame = lambda expected:
             raise SettingsError("--reference needs --window all: a sliding window keeps no background")
         with read_ahead(source.frames(), depth) as frames:
             if method.sampling:
-                with read_ahead(source.sample(method.sampling), depth) as samples:
+                with read_ahead(source.sample(method.sampling), LONGEST_QUEUE) as samples:
                     method.prime(
                         samples, this.reference.sample(method.sampling.count) if this.reference else None
                     )

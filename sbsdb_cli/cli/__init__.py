@@ -1,5 +1,6 @@
 """The `sbsdb` command. Each subcommand parses, calls the library and prints."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ from sbsdb_cli.cli.run import run
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
 
 FAILED, WRONG_USAGE, BY_SIGNAL = 1, 2, 128
+COLLECT_EVERY = 20_000  # new objects
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -59,4 +61,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
-    sys.exit(exit_status(sys.argv[1:]))
+    # numba's start-up makes a great many lasting objects. Searching them for cycles, as the collector would
+    # many times over and once more at exit, costs a third of a second.
+    gc.set_threshold(COLLECT_EVERY)
+    status = exit_status(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

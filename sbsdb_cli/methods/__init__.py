@@ -35,4 +35,4 @@ def make_method(settings: MethodSettings, info: ClipInfo, wanted: Set[str], pool
         return EigenMethod(settings, info, wanted, pool)
     from sbsdb_cli.methods.diffusion.method import DiffusionMethod
 
-    return DiffusionMethod(settings, info, wanted)
+    return DiffusionMethod(settings, info, wanted, pool)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Set
 from concurrent.futures import Executor
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Result, Sampling
 from sbsdb_cli.core.settings import EigenSettings
 from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.difference import full_range_grey
+from sbsdb_cli.methods.handing_off import handed_off
 from sbsdb_cli.methods.sampling import describe, whole_clip
 from sbsdb_cli.methods.subtraction import separate, used_white
 
@@ -95,18 +97,22 @@ class EigenMethod:
         return min(rank, int(np.count_nonzero(eigenvalues > NULL * max(eigenvalues[0], 1))))
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
-        while batch := list(islice(frames, self._batch)):
-            greys = [full_range_grey(frame.picture) for frame in batch]
-            pixels = np.empty((len(batch), len(self._mean)), np.float32)
-            for row, grey in zip(pixels, greys, strict=True):
-                np.subtract(grey.ravel(), self._mean, out=row)
-            backgrounds = np.matmul(pixels @ self._modes.T, self._modes, out=pixels)
-            backgrounds += self._mean
-            yield from self._pool.map(self._result, batch, greys, backgrounds)
-
-    def _result(self, frame: Frame, grey: Array, background: Array) -> Result:
-        settings = self._settings
-        planes = separate(
-            grey, background.reshape(grey.shape), settings.polarity, self._white, settings.mu, FLOOR
+        batches = iter(lambda: list(islice(frames, self._batch)), [])
+        return chain.from_iterable(
+            handed_off(self._pool, (partial(self._results, batch) for batch in batches), 1)
         )
-        return planes.as_result(frame, self._wanted)
+
+    def _results(self, batch: list[Frame]) -> list[Result]:
+        greys = [full_range_grey(frame.picture) for frame in batch]
+        pixels = np.empty((len(batch), len(self._mean)), np.float32)
+        for row, grey in zip(pixels, greys, strict=True):
+            np.subtract(grey.ravel(), self._mean, out=row)
+        backgrounds = np.matmul(pixels @ self._modes.T, self._modes, out=pixels)
+        backgrounds += self._mean
+        polarity, mu = self._settings.polarity, self._settings.mu
+        return [
+            separate(grey, background.reshape(grey.shape), polarity, self._white, mu, FLOOR).as_result(
+                frame, self._wanted
+            )
+            for frame, grey, background in zip(batch, greys, backgrounds, strict=True)
+        ]

@@ -3,20 +3,22 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import Executor
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from sbsdb_cli.core.bases import first_vector, median_epsilon
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.core.compiling import f32, i32, kernel
 from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Result
 from sbsdb_cli.core.settings import PaperSettings
 from sbsdb_cli.core.sliding import SlidingKernel
 from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.blocks import Blocks, Region
 from sbsdb_cli.methods.difference import full_range_grey
+from sbsdb_cli.methods.handing_off import handed_off
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import Planes, separate, used_white
+from sbsdb_cli.methods.subtraction import separate, used_white
 
 Outcome = TypeVar("Outcome")
 
@@ -26,21 +28,31 @@ WORKING_BYTES = 40  # for each pixel: backgrounds, differences and their sums ov
 
 @kernel
 def squared_distance(first: Array, second: Array) -> int:
-    """Exact, for 8 and 16 bits."""
-    total = np.uint64(0)
+    """Exact. A row of bytes adds up within 32 bits, which is twice as fast."""
+    total = 0
     for y in range(first.shape[0]):
-        a, b = first[y], second[y]
+        a, b, narrow = first[y], second[y], i32(0)
         for x in range(len(a)):
-            away = np.uint32(max(a[x], b[x]) - min(a[x], b[x]))
-            total += np.uint32(away * away)
-    return int(total)
+            away = i32(i32(a[x]) - i32(b[x]))
+            if first.itemsize == 1:
+                narrow = i32(narrow + away * away)
+            else:
+                total += away * away
+        total += narrow
+    return total
 
 
 @kernel
-def add_weighted(grey: Array, weight: float, total: Array) -> None:
-    """Flat arrays."""
-    for i in range(len(total)):
-        total[i] += weight * np.float32(grey[i])
+def weighted_sum(greys: Array, weights: Array, out: Array) -> None:
+    """A row at a time, so that the sums stay in the cache."""
+    for y in range(out.shape[0]):
+        total = out[y]
+        for x in range(len(total)):
+            total[x] = 0
+        for index in range(len(weights)):
+            row, weight = greys[index, y], weights[index]
+            for x in range(len(total)):
+                total[x] += weight * f32(row[x])
 
 
 def _distances(grey: Array, others: Sequence[Array]) -> Array:
@@ -48,33 +60,31 @@ def _distances(grey: Array, others: Sequence[Array]) -> Array:
 
 
 class Block:
-    """The whole method, on one region of the frame."""
+    """The kernel and the background of one region of the frame."""
 
-    def __init__(self, region: Region, size: int, settings: PaperSettings) -> None:
-        self._region, self._settings = region, settings
+    def __init__(self, region: Region, size: int, model: Array, settings: PaperSettings) -> None:
+        self.region, self._settings = region, settings
+        self._greys = np.empty((size, *model[region].shape), model.dtype)
         self._kernel = SlidingKernel(size, _distances)
         self._background: Array | None = None
 
     def push(self, grey: Array) -> None:
-        self._kernel.push(np.ascontiguousarray(grey[self._region]))
+        slot = self._greys[self._kernel.next_slot]
+        slot[:] = grey[self.region]
+        self._kernel.push(slot)
         self._background = None
 
-    def separate(self, grey: Array, white: int) -> Planes:
-        settings = self._settings
+    def background(self, white: int) -> Array:
         if self._background is None:
             self._background = self._project(white)
-        floor = 0 if settings.stretch else FLOOR
-        part = np.ascontiguousarray(grey[self._region])
-        return separate(part, self._background, settings.polarity, white, settings.mu, floor)
+        return self._background
 
     def _project(self, white: int) -> Array:
-        greys = self._kernel.items
         epsilon = self._settings.epsilon or median_epsilon(self._kernel.distances)
         weights = first_vector(self._kernel.degrees(epsilon), self._settings.basis)
         # The stretch magnifies rounding errors, and at 16 bits those of float32 would show.
-        background = np.zeros(greys[0].shape, np.float32 if greys[0].itemsize == 1 else np.float64)
-        for grey, weight in zip(greys, weights.astype(background.dtype), strict=True):
-            add_weighted(grey.ravel(), weight, background.ravel())
+        background = np.empty(self._greys.shape[1:], np.float32 if self._greys.itemsize == 1 else np.float64)
+        weighted_sum(self._greys, weights.astype(background.dtype), background)
         if self._settings.stretch and (span := background.max() - (lowest := background.min())) > FLAT:
             background -= lowest
             background *= white / span
@@ -83,13 +93,13 @@ class Block:
 
 class PaperMethod:
     def __init__(self, settings: PaperSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> None:
-        self._window, self._wanted, self._pool = settings.window, wanted, pool
+        self._settings, self._wanted, self._pool = settings, wanted, pool
         spread = whole_clip(info.first)
         size = settings.window or spread.count
         self.sampling = None if settings.window else spread
         self.notes: list[str] = []
         self._layout = Blocks(info.first.luma.shape, settings.blocks, settings.overlap)
-        self._blocks = [Block(region, size, settings) for region in self._layout.regions]
+        self._blocks = [Block(region, size, info.first.luma, settings) for region in self._layout.regions]
         self._white = used_white(info.first, [info.first.luma])
         held = size * (info.first.luma.nbytes if self.sampling else 3 * info.first.nbytes)
         self.memory_needed = held + WORKING_BYTES * info.first.luma.size + 8 * size * size * len(self._blocks)
@@ -111,14 +121,30 @@ class PaperMethod:
         self.notes.append(describe(numbers))
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
+        return handed_off(self._pool, (self._task(frame, grey) for frame, grey in self._in_turn(frames)))
+
+    def _in_turn(self, frames: Iterator[Frame]) -> Iterator[tuple[Frame, Array]]:
+        """Each frame, once the blocks hold its window."""
+        window = self._settings.window
         waiting: deque[tuple[Frame, Array]] = deque()
         for frame in frames:
-            waiting.append((frame, self._push(frame) if self._window else full_range_grey(frame.picture)))
-            if len(waiting) == (self._window or 1):
-                yield self._result(*waiting.popleft())
-        while waiting:  # the last frames keep the last full window's background
-            yield self._result(*waiting.popleft())
+            waiting.append((frame, self._push(frame) if window else full_range_grey(frame.picture)))
+            if len(waiting) == (window or 1):
+                yield waiting.popleft()
+        yield from waiting  # the last frames keep the last full window's background
 
-    def _result(self, frame: Frame, grey: Array) -> Result:
-        parts = self._in_each_block(lambda block: block.separate(grey, self._white))
+    def _task(self, frame: Frame, grey: Array) -> Callable[[], Result]:
+        backgrounds = self._in_each_block(lambda block: block.background(self._white))
+        return partial(self._result, frame, grey, backgrounds, self._white)
+
+    def _result(self, frame: Frame, grey: Array, backgrounds: list[Array], white: int) -> Result:
+        polarity, mu, floor = (
+            self._settings.polarity,
+            self._settings.mu,
+            0 if self._settings.stretch else FLOOR,
+        )
+        parts = [
+            separate(grey[block.region], background, polarity, white, mu, floor)
+            for block, background in zip(self._blocks, backgrounds, strict=True)
+        ]
         return self._layout.join(parts, self._wanted).as_result(frame, self._wanted)

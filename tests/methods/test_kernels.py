@@ -298,8 +298,8 @@ def test_blend_and_add_offsets(random, dtype):
     expected = np.floor(
         old + (seen.astype(int) - old) * by_pixel(shares, halvings, shape) / plate.WHOLE + 0.5
     )
-    plate.blend(old, seen, shares, halvings, np.empty(shape[1], np.int32))
-    assert_array_equal(old, expected)
+    plate.blend(old, seen, shares, halvings, np.empty(shape[1], np.int32), out)
+    assert_array_equal(out, expected)
 
 
 @twin_of(outlines.outline_bars)
@@ -348,13 +348,13 @@ def test_stretch_levels(random, dtype):
     assert np.abs(out - ((plane - 16.0) * 255 / 219).clip(0, white)).max() < 0.51
 
 
-@twin_of(paper.squared_distance, paper.add_weighted)
+@twin_of(paper.squared_distance, paper.weighted_sum)
 def test_distances_and_sums_of_frames(random, dtype):
     one, other = noise(random, (2, *any_shape(random)), dtype)
     assert paper.squared_distance(one, other) == np.square(one.astype(int) - other).sum()
-    total = other.ravel().astype(float)
-    paper.add_weighted(one.ravel(), 0.3, total)
-    assert_allclose(total, (other + 0.3 * one).ravel())
+    total = np.empty(one.shape)
+    paper.weighted_sum(np.stack([one, other, one]), np.array([0.3, 0.7]), total)
+    assert_allclose(total, 0.3 * one + 0.7 * other)
 
 
 @twin_of(subtraction.subtract, subtraction.count_levels)

@@ -146,13 +146,13 @@ class Tolerance:
 
     def __init__(self, usual: Array, margin: Margin, luma: Array) -> None:
         self.usual = usual.astype(np.float32)
-        self.limit = np.empty(usual.shape, np.uint8)
         self._rounded = np.empty(usual.size, np.uint8)
         self._reciprocal = np.empty(usual.size, np.uint16)
         self._terms = np.array(margin, np.float32)
         self.refresh(luma)
 
     def refresh(self, luma: Array) -> None:
+        self.limit = np.empty(self.usual.shape, np.uint8)  # anew, as a result may still be drawn from the old
         set_limits(
             self.usual.ravel(), luma.ravel(), self._terms, self._rounded, self.limit.ravel(), self._reciprocal
         )

@@ -1,6 +1,8 @@
 """The default method, frame by frame."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 
@@ -8,17 +10,18 @@ from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture, Result, Sampl
 from sbsdb_cli.core.settings import DiffusionSettings
 from sbsdb_cli.methods.difference import absolute_difference
 from sbsdb_cli.methods.diffusion.evidence import Evidence
-from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.grid import Grid, halved
 from sbsdb_cli.methods.diffusion.memory import SAMPLES
 from sbsdb_cli.methods.diffusion.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
 from sbsdb_cli.methods.diffusion.restless import Restless
-from sbsdb_cli.methods.diffusion.scene import Scene
+from sbsdb_cli.methods.diffusion.scene import Scene, Snapshot
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
 from sbsdb_cli.methods.diffusion.tiles import repeated, tile_means
 from sbsdb_cli.methods.diffusion.window import Entry, Window
+from sbsdb_cli.methods.handing_off import handed_off
 
 OPENING_SECONDS = 24.0  # the span that the first background is learnt from
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
@@ -48,8 +51,8 @@ class DiffusionMethod:
     _grid: Grid
     _scene: Scene
 
-    def __init__(self, settings: DiffusionSettings, info: ClipInfo, wanted: Set[str]) -> None:
-        self._settings, self._wanted = settings, wanted
+    def __init__(self, settings: DiffusionSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> None:
+        self._settings, self._wanted, self._pool = settings, wanted, pool
         self.sampling: Sampling | None = Sampling(SAMPLES, OPENING_SECONDS)
         self.memory_needed = (SAMPLES + settings.window + 4) * info.first.nbytes
         self.notes: list[str] = []
@@ -59,6 +62,9 @@ class DiffusionMethod:
         self._last_lit = np.inf
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
+        halved(
+            np.zeros((2, 2), np.uint8), 1
+        )  # the first kernel starts numba; do that while the samples decode
         pictures = [frame.picture for frame in samples]
         self._grid = Grid(pictures)
         self._start_scene(pictures, [frame.picture for frame in reference or ()])
@@ -71,6 +77,9 @@ class DiffusionMethod:
         self._relighting = Relighting()
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
+        return handed_off(self._pool, self._tasks(frames))
+
+    def _tasks(self, frames: Iterator[Frame]) -> Iterator[Callable[[], Result]]:
         for frame in frames:
             self._window.push(frame, self._grid.cells_of(frame.picture), self._scene.memory, self._visible)
             if self._window.is_full:
@@ -78,7 +87,8 @@ class DiffusionMethod:
         while self._window.entries:
             yield self._step()
 
-    def _step(self) -> Result:
+    def _step(self) -> Callable[[], Result]:
+        """Take in the window's first frame, and return the task that draws its result."""
         time = float(self._window.entries[0].frame.time)
         still = self._window.still_tiles(self._scene.memory)
         is_blackout = self._is_blackout(time)
@@ -100,11 +110,11 @@ class DiffusionMethod:
             )
             self._visible = tile_means(objects.hidden) == 0
         picture = self._aligned_picture(entry)
-        result = self._result(entry, picture, evidence, reported)
+        task = partial(self._result, entry, picture, evidence, reported, self._scene.snapshot())
         if adapts:
             self._learn(entry, picture, evidence, objects, still, time)
         self._window.entries.popleft()
-        return result
+        return task
 
     def _is_blackout(self, time: float) -> bool:
         """A few black frames show nothing, and must not wipe out what is known."""
@@ -159,17 +169,17 @@ class DiffusionMethod:
         if self._sample_timer.due(time):
             scene.remember(picture, entry.cells, evidence, self._restless.unhide(objects.hidden))
 
-    def _result(self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects) -> Result:
-        plate, back = self._scene.plate, entry.shift.times(-self._grid.cell)
-        background = self._scene.background
+    def _result(
+        self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, scene: Snapshot
+    ) -> Result:
+        back = entry.shift.times(-self._grid.cell)
         pictures = {}
         if "mask" in self._wanted:
-            mask = draw_mask(picture, entry.gain, objects, evidence, self._scene, self._settings.sensitivity)
+            mask = draw_mask(picture, entry.gain, objects, evidence, scene, self._settings.sensitivity)
             pictures["mask"] = Picture((unshifted(mask, back),))
         if self._wanted - {"mask"}:
-            pictures["background"] = unshifted_picture(
-                plate.render(background, entry.gain), back, entry.frame.picture
-            )
+            background = scene.plate.render(scene.background, entry.gain)
+            pictures["background"] = unshifted_picture(background, back, entry.frame.picture)
         if "difference" in self._wanted:
             pictures["difference"] = absolute_difference(entry.frame.picture, pictures["background"])
         return Result(entry.frame, pictures)

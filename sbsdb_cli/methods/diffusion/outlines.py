@@ -5,7 +5,7 @@ import numpy as np
 from sbsdb_cli.core.compiling import f32, i32, kernel
 from sbsdb_cli.core.frames import FOREGROUND, Array, Picture
 from sbsdb_cli.methods.diffusion.evidence import Evidence
-from sbsdb_cli.methods.diffusion.scene import Scene
+from sbsdb_cli.methods.diffusion.scene import Snapshot
 from sbsdb_cli.methods.diffusion.segmentation import OUTLINE, THIN_PIXELS, Objects
 from sbsdb_cli.methods.diffusion.shapes import Components, seeded
 
@@ -86,10 +86,10 @@ def _remove_crumbs(mask: Array, objects: Objects, cell: int) -> None:
 
 
 def draw_mask(
-    picture: Picture, gain: float, objects: Objects, evidence: Evidence, scene: Scene, sensitivity: float
+    picture: Picture, gain: float, objects: Objects, evidence: Evidence, scene: Snapshot, sensitivity: float
 ) -> Array:
     """`picture` is aligned with the scene, and in `gain` times its light."""
-    grid, plate = scene.grid, scene.plate
+    grid, plate = scene.plate.grid, scene.plate
     mask = np.zeros(picture.luma.shape, np.uint8)
     if not objects.doubtful.any():
         return mask
@@ -97,7 +97,7 @@ def draw_mask(
     places = np.flatnonzero(objects.doubtful ^ objects.solid)
     bars, unit = np.empty(len(places), np.float32), grid.unit * gain
     outline_bars(
-        places, scene.colour.limit, evidence.distance, OUTLINE * unit / sensitivity, EDGE_SHARE * unit, bars
+        places, scene.limit, evidence.distance, OUTLINE * unit / sensitivity, EDGE_SHARE * unit, bars
     )
     offsets = plate.offsets(scene.background, gain, places).reshape(3, -1)
     mark_pixels(

@@ -4,6 +4,8 @@ The plate holds the detail within each cell. Its level in each cell comes from t
 it follows whatever the memory learns.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from sbsdb_cli.core.compiling import clamp, i32, kernel
@@ -23,7 +25,7 @@ def spread_row(cells: Array, halvings: int, out: Array) -> None:
 
 
 @kernel
-def blend(plate: Array, plane: Array, shares: Array, halvings: int, row_shares: Array) -> None:
+def blend(plate: Array, plane: Array, shares: Array, halvings: int, row_shares: Array, out: Array) -> None:
     """Move each pixel of the plate towards the plane's, by its cell's share of WHOLE."""
     spread = -1
     for y in range(plate.shape[0]):
@@ -31,9 +33,9 @@ def blend(plate: Array, plane: Array, shares: Array, halvings: int, row_shares: 
         if cell_row != spread:
             spread_row(shares[cell_row], halvings, row_shares)
             spread = cell_row
-        row, seen = plate[y], plane[y]
+        row, seen, target = plate[y], plane[y], out[y]
         for x in range(len(row)):
-            row[x] += i32(i32(seen[x] - row[x]) * row_shares[x] + WHOLE // 2) >> SHARE_BITS
+            target[x] = row[x] + (i32(i32(seen[x] - row[x]) * row_shares[x] + WHOLE // 2) >> SHARE_BITS)
 
 
 @kernel
@@ -52,38 +54,43 @@ def add_offsets(
 
 
 class Plate:
-    def __init__(self, grid: Grid, picture: Picture) -> None:
-        self._grid = grid
-        self._halvings = (grid.halvings, grid.halvings - 1, grid.halvings - 1)
-        self.picture = picture.with_planes(*(plane.copy() for plane in picture.planes))
-        self._cells: Array | None = None
+    """Never changes, so that a result can be drawn from it while the next frame is learnt."""
 
-    def learn(self, picture: Picture, shares: Array) -> None:
-        """Blend the picture in, by a share from 0 to 1 for each cell."""
+    def __init__(self, grid: Grid, picture: Picture) -> None:
+        self.grid, self.picture = grid, picture
+        self._halvings = (grid.halvings, grid.halvings - 1, grid.halvings - 1)[: len(picture.planes)]
+
+    @cached_property
+    def _cells(self) -> Array:
+        return self.grid.cells_of(self.picture)
+
+    def blended(self, picture: Picture, shares: Array) -> "Plate":
+        """With the picture blended in, by a share from 0 to 1 for each cell."""
         steps = (shares * np.float32(WHOLE) + np.float32(0.5)).astype(np.int32)
-        for plate, plane, halvings in zip(self.picture.planes, picture.planes, self._halvings, strict=False):
-            blend(plate, plane, steps, halvings, np.empty(plate.shape[1], np.int32))
-        self._cells = None
+        planes = [np.empty_like(plane) for plane in picture.planes]
+        for own, seen, halvings, out in zip(
+            self.picture.planes, picture.planes, self._halvings, planes, strict=True
+        ):
+            blend(own, seen, steps, halvings, np.empty(own.shape[1], np.int32), out)
+        return Plate(self.grid, self.picture.with_planes(*planes))
 
     def offsets(self, background: Array, gain: float, places: Array | None = None) -> Array:
         """What to add to the plate's levels to give the background: in all cells, or at these places."""
-        if self._cells is None:
-            self._cells = self._grid.cells_of(self.picture)
         own = self._cells
         if places is not None:
             background, own = (cells.reshape(3, 1, -1).take(places, axis=2) for cells in (background, own))
         levels = np.subtract(exposed(background, gain), own, dtype=np.int16)
         levels *= np.abs(levels) > ROUNDING
-        return (levels * np.float32(self._grid.unit)).astype(np.int32)
+        return (levels * np.float32(self.grid.unit)).astype(np.int32)
 
-    def render(self, background: Array, gain: float = 1) -> Picture:
+    def render(self, background: Array, gain: float) -> Picture:
         """The grid's background in `gain` times the light, with the plate's detail."""
-        planes = []
-        for plate, offsets, halvings in zip(
-            self.picture.planes, self.offsets(background, gain), self._halvings, strict=False
+        planes, all_offsets = (
+            [np.empty_like(plane) for plane in self.picture.planes],
+            self.offsets(background, gain),
+        )
+        for own, offsets, halvings, out in zip(
+            self.picture.planes, all_offsets, self._halvings, planes, strict=False
         ):
-            planes.append(np.empty_like(plate))
-            add_offsets(
-                plate, offsets, halvings, self.picture.white, np.empty(plate.shape[1], np.int32), planes[-1]
-            )
+            add_offsets(own, offsets, halvings, self.picture.white, np.empty(own.shape[1], np.int32), out)
         return self.picture.with_planes(*planes)

@@ -163,5 +163,5 @@ class EmptyScene:
         for view, hidden in zip(self.views, self.hidden, strict=True):
             seen += ~hidden
             aligned = unshifted_picture(view.picture, view.shift.times(self._grid.cell), plate.picture)
-            plate.learn(aligned, ~hidden / np.maximum(seen, 1))
+            plate = plate.blended(aligned, ~hidden / np.maximum(seen, 1))
         return plate

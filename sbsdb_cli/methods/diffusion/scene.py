@@ -1,6 +1,7 @@
 """Everything that is known of the scene, and how a frame is measured against it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from sbsdb_cli.methods.diffusion.evidence import (
 )
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
+from sbsdb_cli.methods.diffusion.plate import Plate
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.segmentation import Objects, Ratios, find_objects
 from sbsdb_cli.methods.diffusion.shadows import Shadows
@@ -33,15 +35,23 @@ def _scaled(ratios: Array, factor: float) -> Array:
     return np.minimum(ratios * np.float32(factor), U8_MAX).astype(np.uint8)
 
 
+class Snapshot(NamedTuple):
+    """What a result is drawn from."""
+
+    plate: Plate
+    background: Array
+    limit: Array
+
+
 class Scene:
     def __init__(self, grid: Grid, pictures: Sequence[Picture], reference: Sequence[Picture]) -> None:
-        self.grid = grid
+        self._grid = grid
         empty = EmptyScene(grid, pictures)
         # The noise and the shadows are the input's own even so: a single picture has neither.
         known = EmptyScene(grid, reference, like_first=False) if reference else empty
         self.memory = Memory(known.samples(SAMPLES))
         self.plate = known.plate()
-        self.colour = Tolerance(empty.colour_noise(), COLOUR_MARGIN, self.background[0])
+        self._colour = Tolerance(empty.colour_noise(), COLOUR_MARGIN, self.background[0])
         self._texture = Tolerance(empty.texture_noise(), TEXTURE_MARGIN, self.background[0])
         self._shadows = Shadows()
         for view in empty.views:
@@ -51,13 +61,16 @@ class Scene:
     def background(self) -> Array:
         return self.memory.background
 
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.plate, self.background, self._colour.limit)
+
     def measure(self, cells: Array) -> Evidence:
         distance, stretches = nearest_distances(
-            cells, self.background, self.memory.samples, self.colour.limit
+            cells, self.background, self.memory.samples, self._colour.limit
         )
         gradient = gradient_distances(cells, self.background)
         return Evidence(
-            distance, gradient, stretches, self.colour.ratio(distance), self._texture.ratio(gradient)
+            distance, gradient, stretches, self._colour.ratio(distance), self._texture.ratio(gradient)
         )
 
     def _unshaded(self, cells: Array, evidence: Evidence) -> Array:
@@ -65,45 +78,45 @@ class Scene:
 
     def objects_in(self, cells: Array, evidence: Evidence) -> Objects:
         unshaded = self._unshaded(cells, evidence)
-        return find_objects(Ratios(evidence.contrast, unshaded, unshaded, evidence.texture), self.grid.cell)
+        return find_objects(Ratios(evidence.contrast, unshaded, unshaded, evidence.texture), self._grid.cell)
 
     def objects_at(self, sensitivity: float, cells: Array, evidence: Evidence) -> Objects:
         """For reporting only: the model learns the same at any sensitivity, so it cannot feed back."""
         unshaded = self._unshaded(cells, evidence)
         # Faint things get into the samples, and pass as shadows. Against the background alone they show.
-        plain = self.colour.ratio(colour_distances(cells, self.background))
+        plain = self._colour.ratio(colour_distances(cells, self.background))
         faint = np.maximum(_scaled(unshaded, sensitivity), _scaled(plain, max(sensitivity - 1, 0)))
         pooled = min(sensitivity, sensitivity**POOLED_POWER)
         changed = np.maximum(faint, _scaled(evidence.contrast, sensitivity))
         ratios = Ratios(changed, _scaled(unshaded, pooled), faint, _scaled(evidence.texture, pooled))
-        return find_objects(ratios, self.grid.cell)
+        return find_objects(ratios, self._grid.cell)
 
     def learn_variation(self, cells: Array, evidence: Evidence, hidden: Array, seconds: float) -> None:
         """Follow the noise and the shadows. `seconds` have passed since the last call."""
         rate = min(seconds / NOISE_SECONDS, FASTEST_NOISE_RATE)
-        self.colour.learn(evidence.distance, hidden, rate, self.background[0])
+        self._colour.learn(evidence.distance, hidden, rate, self.background[0])
         self._texture.learn(evidence.gradient, hidden, rate, self.background[0])
         self._shadows.learn(cells, self.background, evidence, min(seconds / SHADOW_SECONDS, rate))
 
     def remember(self, picture: Picture, cells: Array, evidence: Evidence, hidden: Array) -> None:
         self.memory.add(cells, hidden)
-        self.plate.learn(
-            picture, (~hidden & (evidence.distance <= self.colour.limit)) * np.float32(PLATE_SHARE)
+        self.plate = self.plate.blended(
+            picture, (~hidden & (evidence.distance <= self._colour.limit)) * np.float32(PLATE_SHARE)
         )
 
     def adopt(self, picture: Picture, background: Array, shown: Array) -> None:
         """Take a new background at once, and its detail from the cells where `picture` shows it."""
         self.memory.move_to(background)
-        self.plate.learn(picture, shown)
+        self.plate = self.plate.blended(picture, shown)
 
     def move(self, shift: Shift, picture: Picture, cells: Array) -> None:
         """Follow a camera that has come to rest elsewhere. The new margin is taken from this frame."""
         back = shift.times(-1)
         self.memory = Memory(unshifted(self.memory.samples, back, cells))
-        self.plate.learn(
-            unshifted_picture(self.plate.picture, back.times(self.grid.cell), picture),
-            np.ones(self.grid.shape),
+        self.plate = self.plate.blended(
+            unshifted_picture(self.plate.picture, back.times(self._grid.cell), picture),
+            np.ones(self._grid.shape),
         )
-        for tolerance in (self.colour, self._texture):
+        for tolerance in (self._colour, self._texture):
             tolerance.usual = unshifted(tolerance.usual, back)
             tolerance.refresh(self.background[0])
