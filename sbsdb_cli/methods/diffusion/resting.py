@@ -3,7 +3,6 @@
 import numpy as np
 
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.evidence import colour_distances
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shapes import Components, dilated
@@ -11,8 +10,6 @@ from sbsdb_cli.methods.diffusion.shapes import Components, dilated
 SETTLED_SECONDS = 0.5  # at rest for this long, a patch is examined
 GHOST_SHARE = 0.6  # a ghost's outline in the frame is below this share of that in the background
 SAME_PATTERN = 0.75  # a patch whose gradients correlate this well with the background's is the background
-LEAST_LIGHT = 0.01  # of the frame; a patch this large
-SOFT = 0.15  # with an outline this faint for its contrast is light
 JOINED_SHARE = 0.1  # of its outline
 MARGIN = 3  # cells round a patch that its blur and its shadow's edge reach
 
@@ -35,18 +32,14 @@ class Resting:
         if not settled.any():
             return None
         parts = Components(settled)
-        areas, distance = parts.areas(), colour_distances(cells, background)
         comparison = Comparison.of(parts, objects.found, cells, background)
-        is_overdue = parts.sums(self.seconds >= self._absorb_after) > areas / 2
+        is_overdue = parts.sums(self.seconds >= self._absorb_after) > parts.areas() / 2
         # Part of a camouflaged object can look like a ghost, but it is joined to the rest of the object.
         joined = parts.sums(dilated(objects.found & ~settled, 1))
         stands_alone = joined <= JOINED_SHARE * comparison.outline_length
         is_ghost = comparison.ghosts(GHOST_SHARE)
         is_same_pattern = comparison.likeness > SAME_PATTERN
-        is_light = (areas > LEAST_LIGHT * settled.size) & (
-            comparison.sharpness(parts.sums(distance) / areas) < SOFT
-        )
-        leaving = (stands_alone & (is_ghost | is_same_pattern | is_light)) | is_overdue
+        leaving = (stands_alone & (is_ghost | is_same_pattern)) | is_overdue
         if not leaving.any():
             return None
         region = parts.paint(leaving)

@@ -19,7 +19,6 @@ TINT = 11  # levels of chroma by which a shadow may differ from the dimmed backg
 SMOOTH = 30.0  # levels of new gradient; more is an outline, which says nothing of what lies inside
 GRADIENT_CAP = 6.0  # levels; so that a few strong edges do not decide for all
 TRANSPARENT = 0.22  # the share of texture that must show through; compression wipes out much of it
-OPAQUE = 0.1  # a step that shows less belongs to objects, even if deeper ones are shadow
 LEAST_PATCH = 40  # cells
 CASTER = 0.1  # of a patch; if less of it is unlike any shadow, nothing casts it
 SHARP = 0.5  # of a patch's contrast, as a step across its outline
@@ -83,7 +82,7 @@ def pool_texture(
                     pools[1, step] += capped * capped
 
 
-def _marks(cells: Array, background: Array, evidence: Evidence, steps: list[int]) -> Array:
+def _marks(cells: Array, background: Array, evidence: Evidence, steps: range) -> Array:
     out = np.zeros_like(cells[0])
     mark_shaded(cells, background, evidence.stretches, sum(1 << step for step in steps), TINT, out)
     return out
@@ -109,7 +108,7 @@ class Shadows:
 
     def __init__(self) -> None:
         self._pools = np.zeros((2, BRIGHTEST))
-        self.steps: list[int] = []
+        self.steps = range(0)
 
     def shaded(self, cells: Array, background: Array, evidence: Evidence) -> Array:
         if not self.steps:
@@ -119,14 +118,13 @@ class Shadows:
         return marks == SHADED if objects is None else (marks == SHADED) & ~objects
 
     def learn(self, cells: Array, background: Array, evidence: Evidence, forgetting: float) -> None:
-        candidates = (_marks(cells, background, evidence, []) > 0) & (evidence.contrast > ONE)
+        candidates = (_marks(cells, background, evidence, range(0)) > 0) & (evidence.contrast > ONE)
         self._pools *= 1 - forgetting
         pool_texture(cells[0], background[0], candidates.view(np.uint8), SMOOTH, GRADIENT_CAP, self._pools)
         shown, there = self._pools
         surplus = shown - TRANSPARENT * there
         darker, brighter = _best_reach(surplus[DEEPEST:STEPS][::-1]), _best_reach(surplus[STEPS:])
-        reached = range(STEPS - darker, STEPS + brighter)
-        self.steps = [step for step in reached if shown[step] + DOUBT >= OPAQUE * there[step]]
+        self.steps = range(STEPS - darker, STEPS + brighter)
 
 
 def _best_reach(surplus: Array) -> int:
