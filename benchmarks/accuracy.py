@@ -14,12 +14,15 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import imageio.v3 as iio
 import numpy as np
 
 from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbsdb_run
 from benchmarks.peers import PYBGS, frames_of
 from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
+from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.evaluation import evaluate, labelled_frames
+from sbsdb_cli.read import open_source
 from sbsdb_cli.threads import usable_cores
 
 Tool = Callable[[Path, Path], list[str]]  # (input, folder of masks) -> command line
@@ -61,7 +64,8 @@ PAPER_FORMS = (
 )
 STUDIES: dict[str, dict[str, Tool]] = {
     "peers": sbsdb_with("") | {name: partial(peer, name) for name in PEERS},
-    "kernel": sbsdb_with("", "--window 3", "--window 10") | {"median in place of the kernel": with_median},
+    "kernel": sbsdb_with("--window 5", "--window 3", "--window 10")
+    | {"median in place of the kernel": with_median},
     "copies": {name: partial(on_copy, coding) for name, coding in COPIES.items()},
     "published": sbsdb_with(*(f"--method paper{form}" for form in PAPER_FORMS), "--method eigen"),
     "mu": sbsdb_with(
@@ -86,7 +90,9 @@ def plate_errors(sequence: Path) -> list[float]:
 
     The truth of a pixel is its mean colour over the frames whose labels call it background.
     """
-    frames = np.stack(list(frames_of(input_of(sequence))))
+    # Not through OpenCV: its conversion to RGB truncates, and the plate alone would be charged for that.
+    converter, source = Converter(), open_source(str(input_of(sequence)))
+    frames = np.stack([np.atleast_3d(converter.to_array(frame.picture)) for frame in source.frames()])
     totals, counts = np.zeros(frames.shape[1:]), np.zeros((*frames.shape[1:3], 1))
     for number, labels in labelled_frames(str(sequence)):
         is_background = labels[..., None] <= HIGHEST_BACKGROUND
@@ -94,7 +100,7 @@ def plate_errors(sequence: Path) -> list[float]:
         counts += is_background
     with tempfile.TemporaryDirectory() as folder:
         run_quietly([*SBSDB, "background", str(input_of(sequence)), "--out", f"{folder}/plate.png"])
-        plates = cv2.imread(f"{folder}/plate.png"), np.median(frames, axis=0)
+        plates = np.atleast_3d(iio.imread(f"{folder}/plate.png")), np.median(frames, axis=0)
     errors = [(plate - totals / np.maximum(counts, 1))[counts[..., 0] > 0] for plate in plates]
     return [figure for error in errors for figure in (np.abs(error).mean(), np.sqrt(np.square(error).mean()))]
 

@@ -50,6 +50,8 @@ def exit_status(arguments: list[str]) -> int:
         message, status = error.format_message(), error.exit_code
     except SbsdbError as error:
         message, status = str(error), WRONG_USAGE if isinstance(error, SettingsError) else FAILED
+    except OSError as error:  # such as a full disk under the compile cache
+        message, status = str(error), FAILED
     except MemoryError:
         message, status = "out of memory", FAILED
     click.echo(f"sbsdb: error: {' '.join(message.splitlines())}", err=True)

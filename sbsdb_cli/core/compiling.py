@@ -4,8 +4,11 @@ numba widens all integer arithmetic to 64 bits, which leaves four vector lanes i
 kernels therefore cast each intermediate back to the narrowest type that holds it.
 """
 
+import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -61,6 +64,30 @@ def capped_sum(a: int, b: int) -> int:
 @helper
 def clamp(value: int, lowest: int, highest: int) -> int:
     return min(max(i32(value), i32(lowest)), i32(highest))
+
+
+class _OneProcessAtATime(event.Listener):  # type: ignore[misc]
+    """numba's cache is not safe to fill from two processes: each may take the same file for another type."""
+
+    def __init__(self) -> None:
+        self._thread = threading.local()
+
+    def on_start(self, _: object) -> None:
+        held = vars(self._thread).setdefault("held", [])
+        held.append(None if held else Path(__file__).open("rb"))  # noqa: SIM115 - closed in on_end
+        if held[-1]:
+            with suppress(OSError):  # a file system without locks
+                fcntl.flock(held[-1], fcntl.LOCK_EX)
+
+    def on_end(self, _: object) -> None:
+        if file := self._thread.held.pop():
+            file.close()
+
+
+if sys.platform != "win32":
+    import fcntl
+
+    event.register("numba:compiler_lock", _OneProcessAtATime())
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

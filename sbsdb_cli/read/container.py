@@ -59,7 +59,9 @@ class VideoPass:
             for packet in self.container.demux():
                 if packet.size and packet.stream_index == self.stream.index:
                     yield packet
-                elif packet.size and packet.pts is not None:
+                elif (
+                    packet.size and packet.pts
+                ):  # not at 0: a timecode track's one packet claims the whole length
                     self._last_packets[packet.stream_index] = packet
         except av.FFmpegError as error:
             self.demuxer_error = cause_of(error)

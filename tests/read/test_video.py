@@ -158,3 +158,13 @@ def test_the_opening_is_sampled_near_keyframes_when_decoding_is_dear(tmp_path, d
     assert numbers[0] == 1
     assert numbers[-1] > 200
     assert len(decoded) < 60
+
+
+@pytest.mark.parametrize("extra", [[], ["-timecode", "01:00:00:00"]])
+def test_a_cut_quicktime_file_is_damaged_whatever_its_timecode_claims(tmp_path, extra):
+    plain = write_video(
+        tmp_path / "plain.mp4", np.random.default_rng(0).integers(0, 255, (40, 48, 64), np.uint8)
+    )
+    ffmpeg("-i", plain, "-c", "copy", *extra, "-movflags", "+faststart", tmp_path / "clip.mov")
+    with pytest.raises(DamagedInputError, match="of 40 frames"):
+        rgb_frames(cut(tmp_path / "clip.mov", 0.6))

@@ -87,39 +87,48 @@ def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[Vi
     return views
 
 
-def _quiet_level(distances: Sequence[Array]) -> Array:
-    """For each cell, a low quantile over the samples, smoothed."""
-    rank = int(QUIET_QUANTILE * len(distances))
-    lowest = [np.full_like(distances[0], U8_MAX) for _ in range(rank + 1)]
-    for distance in distances:  # an insertion sort over whole planes; far quicker than sorting each cell
+def _quantile(planes: Sequence[Array], share: float) -> Array:
+    """Cell by cell. An insertion sort over whole planes is far quicker than sorting each cell."""
+    lowest = [np.full_like(planes[0], U8_MAX) for _ in range(int(share * len(planes)) + 1)]
+    for plane in planes:
         for place, kept in enumerate(lowest):
-            lowest[place], distance = np.minimum(kept, distance), np.maximum(kept, distance)
-    return box_mean(np.minimum(lowest[rank], U8_MAX // FINE) * np.uint8(FINE), 2) / np.float32(FINE)
+            lowest[place], plane = np.minimum(kept, plane), np.maximum(kept, plane)
+    return lowest[-1]
 
 
-def _noise(distances: Sequence[Array], unreliable: Array | bool) -> Array:
-    level = _quiet_level(distances)
+def _noise(distances: Sequence[Array], unreliable: Array | bool = False) -> Array:
+    """For each cell a low quantile over the samples, smoothed; where unreliable, the frame's median."""
+    quiet = np.minimum(_quantile(distances, QUIET_QUANTILE), U8_MAX // FINE) * np.uint8(FINE)
+    level = box_mean(quiet, 2) / np.float32(FINE)
     return np.where(unreliable | (len(distances) < FEW), np.float32(np.median(level[::4, ::4])), level)
 
 
-def _peel(samples: Array, background: Array, limit: Array) -> Array:
-    """Take objects off the background wherever a sample shows the ground behind. Returns those places."""
+def _peel(samples: Array, median: Array, background: Array, limit: Array) -> Array:
+    """Take objects off the background wherever the ground behind them is shown. Returns those places.
+
+    The median shows it along the track of an object so slow that no tile there is ever clear of it.
+    """
     peeled = np.zeros(limit.shape, bool)
     patch_limit = (PATCH_LIMIT * limit).astype(np.uint8)
-    for index, sample in enumerate(samples):
-        differing = box_mean(colour_distances(sample, background), 1) > patch_limit
+    first, *later = samples
+    for witness in (median, first, *later):
+        differing = box_mean(colour_distances(witness, background), 1) > patch_limit
         parts = Components(differing)
-        comparison = Comparison.of(parts, differing, sample, background)
+        comparison = Comparison.of(parts, differing, witness, background)
         distinct = (comparison.likeness < OTHER_PATTERN) & (parts.areas() >= LEAST_PATCH)
-        bare = distinct & comparison.ghosts(PEEL_SHARE if index else FIRST_PEEL_SHARE)
-        if bare.any() and len(samples) >= FEW:  # a passer-by can hide an outline too, once
+        bare = distinct & comparison.ghosts(FIRST_PEEL_SHARE if witness is first else PEEL_SHARE)
+        if (
+            bare.any() and witness is not median and len(samples) >= FEW
+        ):  # a passer-by can hide an outline, once
             least = AGREEING * parts.areas()
-            agreeing = sum(parts.sums(colour_distances(sample, other) <= limit) >= least for other in samples)
-            bare &= (agreeing > 1) | (comparison.ghosts(PEEL_SHARE) & (index == 0))
+            agreeing = sum(
+                parts.sums(colour_distances(witness, other) <= limit) >= least for other in samples
+            )
+            bare &= (agreeing > 1) | (comparison.ghosts(PEEL_SHARE) & (witness is first))
         if bare.any():
             ground = parts.paint(bare)
             ground |= dilated(ground, MARGIN) & ~differing
-            np.copyto(background, sample, where=ground)
+            np.copyto(background, witness, where=ground)
             peeled |= ground
     return peeled
 
@@ -132,9 +141,15 @@ class EmptyScene:
         self.views = _views(grid, pictures, like_first)
         self._voters = np.stack([view.cells for view in self.views[:: -(-len(self.views) // MOST_VOTERS)]])
         self._background = Memory(self._voters).background
-        noise = _noise([colour_distances(cells, self._background) for cells in self._voters], False)
+        median = _quantile(list(self._voters), 0.5)
+        noise = np.minimum(
+            *(
+                _noise([colour_distances(cells, guess) for cells in self._voters])
+                for guess in (self._background, median)
+            )
+        )
         limit = np.minimum(DIFFERS_FLOOR + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(np.uint8)
-        self._peeled = _peel(self._voters, self._background, limit)
+        self._peeled = _peel(self._voters, median, self._background, limit)
         self.hidden = [
             dilated(box_mean(colour_distances(view.cells, self._background), 1) > limit, MARGIN)
             for view in self.views

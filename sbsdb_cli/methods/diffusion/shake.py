@@ -21,6 +21,7 @@ DETAIL_CAP = 12  # levels; so that an object's strong edges do not outvote the s
 IN_PLACE = 0.9  # a frame that fits this much better than one cell to any side is not searched
 LEAST_CORRELATION = 0.25  # a weaker match is chance, in a scene with nothing to hold on to
 CLEARLY, TILE_NOISE = 2.0, 10.0  # one squared distance exceeds another: by this factor, plus this much
+SPREAD = 0.4  # of the frame's width and height, for the tiles that a shift mends
 SPOILT_SHARE = 0.6  # of the tiles that a shift mends
 
 
@@ -99,10 +100,14 @@ def estimate_shift(luma: Array, background: Array) -> Shift:
 
 
 def _helps_everywhere(luma: Array, background: Array, shift: Shift) -> bool:
-    """A shift that follows a large object spoils the fit of the scene around it."""
+    """A shift that follows a large object mends one place only, and spoils the fit of the scene around."""
     before, after = tile_distances(background[None], [luma[None], unshifted(luma, shift, luma)[None]])
     spoilt = np.count_nonzero(after > CLEARLY * before + TILE_NOISE)
-    return bool(spoilt < SPOILT_SHARE * np.count_nonzero(before > CLEARLY * after + TILE_NOISE))
+    mended = np.argwhere(before > CLEARLY * after + TILE_NOISE)
+    return bool(
+        spoilt < SPOILT_SHARE * len(mended)
+        and np.all(np.ptp(mended, axis=0) > SPREAD * np.array(before.shape))
+    )
 
 
 def unshifted(planes: Array, shift: Shift, filler: Array | None = None) -> Array:

@@ -146,3 +146,15 @@ def test_a_deep_recording_finds_the_same_objects_as_its_8_bit_twin(tmp_path, gai
         > 0
     )
     assert np.count_nonzero(twin & deep) > 0.98 * np.count_nonzero(twin | deep)
+
+
+def test_a_slow_object_on_blank_ground_is_not_taken_for_a_moving_camera(tmp_path):
+    scene = Scene([Thing(route((0, 0.5, 0.5), (3, 0.6, 0.5)), WHITE, (0.03, 0.2))], 3, texture=0, noise=0)
+    assert scene.f_measure(scene.masks(tmp_path)) > 0.9
+
+
+@pytest.mark.parametrize(("count", "step"), [(2, 30), (4, 25), (12, 5), (30, 2), (60, 1)])
+def test_a_short_clip_has_right_masks_from_its_first_frame(tmp_path, count, step):
+    square = Thing(lambda time: ((40 + 10 * step * time) / 240, 0.5), WHITE, (20 / 240,) * 2)
+    scene = Scene([square], count / 10, texture=0.3, is_grey=True)
+    assert scene.f_measure(scene.masks(tmp_path)) > 0.95
