@@ -103,34 +103,38 @@ def _noise(distances: Sequence[Array], unreliable: Array | bool = False) -> Arra
     return np.where(unreliable | (len(distances) < FEW), np.float32(np.median(level[::4, ::4])), level)
 
 
-def _peel(samples: Array, median: Array, background: Array, limit: Array) -> Array:
-    """Take objects off the background wherever the ground behind them is shown. Returns those places.
+def _limit(samples: Array, guess: Array) -> Array:
+    """For each cell, the distance from this guess at the background beyond which a sample shows an object."""
+    noise = _noise([colour_distances(sample, guess) for sample in samples])
+    return np.minimum(DIFFERS_FLOOR + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(np.uint8)
 
-    The median shows it along the track of an object so slow that no tile there is ever clear of it.
+
+def _peel(
+    background: Array,
+    witness: Array,
+    limit: Array,
+    share: float,
+    others: Array | None = None,
+    is_first: bool = False,
+) -> Array | bool:
+    """Take objects off the background where the witness shows the ground behind. Returns those places.
+
+    A passer-by can hide an outline too, so one of the `others` must agree, unless the first frame is clear.
     """
-    peeled = np.zeros(limit.shape, bool)
-    patch_limit = (PATCH_LIMIT * limit).astype(np.uint8)
-    first, *later = samples
-    for witness in (median, first, *later):
-        differing = box_mean(colour_distances(witness, background), 1) > patch_limit
-        parts = Components(differing)
-        comparison = Comparison.of(parts, differing, witness, background)
-        distinct = (comparison.likeness < OTHER_PATTERN) & (parts.areas() >= LEAST_PATCH)
-        bare = distinct & comparison.ghosts(FIRST_PEEL_SHARE if witness is first else PEEL_SHARE)
-        if (
-            bare.any() and witness is not median and len(samples) >= FEW
-        ):  # a passer-by can hide an outline, once
-            least = AGREEING * parts.areas()
-            agreeing = sum(
-                parts.sums(colour_distances(witness, other) <= limit) >= least for other in samples
-            )
-            bare &= (agreeing > 1) | (comparison.ghosts(PEEL_SHARE) & (witness is first))
-        if bare.any():
-            ground = parts.paint(bare)
-            ground |= dilated(ground, MARGIN) & ~differing
-            np.copyto(background, witness, where=ground)
-            peeled |= ground
-    return peeled
+    differing = box_mean(colour_distances(witness, background), 1) > (PATCH_LIMIT * limit).astype(np.uint8)
+    parts = Components(differing)
+    comparison = Comparison.of(parts, differing, witness, background)
+    bare = comparison.ghosts(share) & (comparison.likeness < OTHER_PATTERN) & (parts.areas() >= LEAST_PATCH)
+    if bare.any() and others is not None and len(others) >= FEW:
+        least = AGREEING * parts.areas()
+        agreeing = sum(parts.sums(colour_distances(witness, other) <= limit) >= least for other in others)
+        bare &= (agreeing > 1) | (comparison.ghosts(PEEL_SHARE) & is_first)
+    if not bare.any():
+        return False
+    ground = parts.paint(bare)
+    ground |= dilated(ground, MARGIN) & ~differing
+    np.copyto(background, witness, where=ground)
+    return ground
 
 
 class EmptyScene:
@@ -141,15 +145,13 @@ class EmptyScene:
         self.views = _views(grid, pictures, like_first)
         self._voters = np.stack([view.cells for view in self.views[:: -(-len(self.views) // MOST_VOTERS)]])
         self._background = Memory(self._voters).background
+        # No tile is ever clear along the track of a slow object, but the median shows the ground there.
         median = _quantile(list(self._voters), 0.5)
-        noise = np.minimum(
-            *(
-                _noise([colour_distances(cells, guess) for cells in self._voters])
-                for guess in (self._background, median)
-            )
-        )
-        limit = np.minimum(DIFFERS_FLOOR + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(np.uint8)
-        self._peeled = _peel(self._voters, median, self._background, limit)
+        self._peeled = _peel(self._background, median, _limit(self._voters, median), PEEL_SHARE)
+        limit = _limit(self._voters, self._background)
+        for index, voter in enumerate(self._voters):
+            share = PEEL_SHARE if index else FIRST_PEEL_SHARE
+            self._peeled |= _peel(self._background, voter, limit, share, self._voters, is_first=index == 0)
         self.hidden = [
             dilated(box_mean(colour_distances(view.cells, self._background), 1) > limit, MARGIN)
             for view in self.views
