@@ -7,13 +7,14 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sbsdb_cli.core.errors import DamagedInputError, SettingsError
-from sbsdb_cli.core.frames import Frame, Result
+from sbsdb_cli.core.frames import Extent, Frame, Picture, Result
 from sbsdb_cli.core.limits import check_memory
+from sbsdb_cli.core.separation import Separation
 from sbsdb_cli.core.settings import MethodSettings, ReadSettings
+from sbsdb_cli.core.threads import read_ahead, usable_cores, workers, write_behind
 from sbsdb_cli.methods import make_method
 from sbsdb_cli.read import Source, open_source
 from sbsdb_cli.read.reference import Reference
-from sbsdb_cli.threads import read_ahead, usable_cores, workers, write_behind
 from sbsdb_cli.write.claims import Origin
 from sbsdb_cli.write.outputs import Output, Outputs, check_paths
 
@@ -85,12 +86,17 @@ def run(job: Job, settings: MethodSettings, on_frame: OnFrame = lambda expected:
     source, outputs, expected = this.source, this.outputs, this.source.expected_count
     depth = min(max(QUEUE_BYTES // source.info.first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
 
-    def write(result: Result) -> None:
-        outputs.write(result)
+    def write(found: Separation) -> None:
+        draw = {
+            "mask": lambda: Picture((found.mask(),)),
+            "background": found.background,
+            "difference": found.difference,
+        }
+        outputs.write(Result(found.frame, {kind: draw[kind]() for kind in job.outputs}))
         on_frame(expected)
 
     with outputs, workers("method", usable_cores()) as pool:
-        method = make_method(settings, source.info, set(job.outputs), pool)
+        method = make_method(settings, source.info.first, Extent(source.info.first.luma.size), pool)
         check_memory(
             source.name, method.memory_needed + PICTURES_IN_QUEUES * depth * source.info.first.nbytes
         )
@@ -122,5 +128,14 @@ def make_plate(job: Job, on_frame: OnFrame = lambda expected: None) -> Summary:
             on_frame(min(sampling.count, source.expected_count or sampling.count))
         with closing(source.frames(samples[-1].number)) as ending:  # damage shows at the end of a clip
             last = max((frame.number for frame in this.until_damage(ending)), default=samples[-1].number)
-        this.outputs.write(Result(samples[0], {"plate": clean_plate([frame.picture for frame in samples])}))
+        this.outputs.write(
+            Result(
+                samples[0],
+                {
+                    "plate": clean_plate(
+                        [frame.picture for frame in samples], Extent(source.info.first.luma.size)
+                    )
+                },
+            )
+        )
         return this.finish({}, last - samples[0].number + 1, [describe([frame.number for frame in samples])])

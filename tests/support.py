@@ -11,6 +11,7 @@ import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
 
+from sbsdb_cli.core.frames import Extent, Picture, Result
 from sbsdb_cli.core.settings import DiffusionSettings
 from sbsdb_cli.methods import make_method
 from sbsdb_cli.read import open_source
@@ -66,10 +67,21 @@ def analyse(path, settings=None, wanted=frozenset({"mask"})):
     """A method's results, without the writers."""
     source = open_source(str(path))
     with ThreadPoolExecutor(2) as pool:
-        method = make_method(settings or DiffusionSettings(), source.info, wanted, pool)
+        method = make_method(
+            settings or DiffusionSettings(), source.info.first, Extent(source.info.first.luma.size), pool
+        )
         if method.sampling:
             method.prime(source.sample(method.sampling), None)
-        return list(method.process(source.frames()))
+        return [
+            Result(
+                found.frame,
+                {
+                    kind: Picture((found.mask(),)) if kind == "mask" else getattr(found, kind)()
+                    for kind in wanted
+                },
+            )
+            for found in method.process(source.frames())
+        ]
 
 
 def planes_of(results, kind):

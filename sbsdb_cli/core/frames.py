@@ -1,6 +1,6 @@
-"""What travels through the pipeline: pictures, frames and results."""
+"""What travels through the pipeline: pictures and frames."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -38,6 +38,7 @@ class Picture:
     full_range: bool = True
     matrix: int = UNSPECIFIED_MATRIX
     float_scale: FloatScale | None = None
+    alpha: Array | None = None  # of a cut-out: a mask of the luma's size
 
     @property
     def luma(self) -> Array:
@@ -47,6 +48,11 @@ class Picture:
     def white(self) -> int:
         """The largest value of the planes' type."""
         return (1 << 8 * self.luma.itemsize) - 1
+
+    @property
+    def neutral(self) -> int:
+        """The chroma of grey."""
+        return (self.white + 1) // 2
 
     @property
     def nbytes(self) -> int:
@@ -68,7 +74,7 @@ class Picture:
         return LIMITED_BLACK * per_8_bit_level, LIMITED_LUMA_SPAN * per_8_bit_level
 
     def with_planes(self, *planes: Array) -> "Picture":
-        return replace(self, planes=planes)
+        return Picture(planes, self.full_range, self.matrix, self.float_scale)
 
     def as_grey(self, plane: Array) -> "Picture":
         """`plane`, in full-range levels of this picture, as a picture of its own."""
@@ -87,6 +93,7 @@ class Frame:
     number: int  # by position, from 1
     time: Fraction  # seconds since the clip's first frame
     stem: str | None = None  # of the image file that it came from
+    whole: "Frame | None" = None  # that it was cropped from
 
     @property
     def name(self) -> str:
@@ -95,14 +102,19 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """What a method made of one frame, by kind of output: "mask", "background" or "difference"."""
-
     frame: Frame
     pictures: dict[str, Picture]
 
     @property
-    def mask(self) -> NDArray[np.uint8]:
+    def mask(self) -> Array:
         return self.pictures["mask"].luma
+
+
+class Extent(NamedTuple):
+    """The part of the frame that a method is shown."""
+
+    frame_pixels: int  # of the whole frame, which sets the scale of things
+    watched: Array | None = None  # boolean, of the pictures' size; the other pixels are black
 
 
 @dataclass(frozen=True, slots=True)

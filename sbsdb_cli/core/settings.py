@@ -17,6 +17,7 @@ DEFAULT_WINDOW = 5
 ASSUMED_RATE = Fraction(25)
 MIN_RATE, MAX_RATE = Fraction(1, 100_000), 1_000_000
 MIN_SENSITIVITY, MAX_SENSITIVITY = 0.1, 10
+FILE_PRIMING, LIVE_PRIMING = 24.0, 2.0  # seconds that the first background is learnt from
 
 
 def _require(holds: bool, message: str) -> None:
@@ -58,8 +59,10 @@ class DiffusionSettings:
     sensitivity: float = 1.0
     absorb_after: float = 120.0  # seconds; math.inf is never
     freeze: bool = False
+    priming: float | None = None  # seconds; None depends on whether the input is live
 
     def __post_init__(self) -> None:
+        _require(self.priming is None or 0 <= self.priming < math.inf, "--priming must be 0 seconds or more")
         _require(self.window is not None, "--window all needs --method paper")
         _check_window(self.window)
         _require(

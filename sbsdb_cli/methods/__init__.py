@@ -1,10 +1,11 @@
 """Frames -> background, difference and mask."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from typing import Protocol
 
-from sbsdb_cli.core.frames import ClipInfo, Frame, Result, Sampling
+from sbsdb_cli.core.frames import Extent, Frame, Picture, Sampling
+from sbsdb_cli.core.separation import Separation
 from sbsdb_cli.core.settings import EigenSettings, MethodSettings, PaperSettings
 
 
@@ -18,21 +19,21 @@ class Method(Protocol):
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         """Learn from the frames that `sampling` asks for, or from as many of a reference. Called once."""
 
-    def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
-        """One result for each frame, in order. It may read ahead by its window."""
+    def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
+        """One for each frame, in order. It may read ahead by its window."""
 
 
-def make_method(settings: MethodSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> Method:
-    """`wanted` names the kinds of picture to compute."""
+def make_method(settings: MethodSettings, first: Picture, extent: Extent, pool: Executor) -> Method:
+    """For pictures like `first`."""
     # Imported here, so that a run pays for one method only, and not before its input is known to open.
     if isinstance(settings, PaperSettings):
         from sbsdb_cli.methods.paper import PaperMethod
 
-        return PaperMethod(settings, info, wanted, pool)
+        return PaperMethod(settings, first, extent, pool)
     if isinstance(settings, EigenSettings):
         from sbsdb_cli.methods.eigen import EigenMethod
 
-        return EigenMethod(settings, info, wanted, pool)
+        return EigenMethod(settings, first, extent, pool)
     from sbsdb_cli.methods.diffusion.method import DiffusionMethod
 
-    return DiffusionMethod(settings, info, wanted, pool)
+    return DiffusionMethod(settings, first, extent)

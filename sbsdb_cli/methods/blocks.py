@@ -1,12 +1,12 @@
 """The overlapping blocks of the paper's parallel form."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from itertools import pairwise, product
 
 import numpy as np
 
 from sbsdb_cli.core.errors import SettingsError
-from sbsdb_cli.methods.subtraction import Planes
+from sbsdb_cli.core.frames import Array, Extent
 
 Region = tuple[slice, slice]
 
@@ -19,7 +19,10 @@ def _spans(length: int, count: int, overlap: int) -> list[slice]:
 
 
 class Blocks:
-    def __init__(self, shape: tuple[int, ...], blocks: tuple[int, int], overlap: int) -> None:
+    def __init__(
+        self, shape: tuple[int, ...], extent: Extent, blocks: tuple[int, int] = (1, 1), overlap: int = 0
+    ) -> None:
+        self.frame_pixels = extent.frame_pixels
         (height, width), (columns, rows) = shape, blocks
         if any(
             count > 1 and length // count < max(overlap, 1)
@@ -35,15 +38,11 @@ class Blocks:
         for region in self.regions:
             self._covers[region] += 1
 
-    def join(self, parts: Sequence[Planes], wanted: Set[str]) -> Planes:
-        """Masks by OR, backgrounds and differences by their mean. What is not wanted stays zero."""
+    def join(self, parts: Sequence[Array]) -> Array:
+        """Masks by OR, backgrounds and differences by their mean."""
         if len(parts) == 1:
             return parts[0]
-        whole = Planes(*(np.zeros(self._covers.shape, plane.dtype) for plane in parts[0]))
-        for kind in wanted:
-            total = getattr(whole, kind)
-            for region, part in zip(self.regions, parts, strict=True):
-                total[region] += getattr(part, kind)  # for booleans, + is OR
-            if kind != "mask":
-                total /= self._covers
-        return whole
+        whole = np.zeros(self._covers.shape, parts[0].dtype)
+        for region, part in zip(self.regions, parts, strict=True):
+            whole[region] += part  # for booleans, + is OR
+        return whole if whole.dtype == bool else np.divide(whole, self._covers, out=whole)

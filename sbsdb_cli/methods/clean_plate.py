@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.frames import Picture
+from sbsdb_cli.core.frames import Extent, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.shake import unshifted_picture
 
 
-def clean_plate(pictures: Sequence[Picture]) -> Picture:
+def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
     """Each pixel's mean over the pictures in which nothing hides it."""
-    grid = Grid(pictures)
+    grid = Grid(pictures, extent)
     scene = EmptyScene(grid, pictures, like_first=False)
     never_seen = np.all(scene.hidden, axis=0)  # such as a screen that keeps changing: all pictures count
     height, width = pictures[0].luma.shape

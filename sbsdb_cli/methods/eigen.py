@@ -1,20 +1,20 @@
 """Eigen-background: each frame's projection on the clip's strongest modes. See docs/methods.md."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from sbsdb_cli.core.errors import SettingsError
-from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Result, Sampling
+from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
 from sbsdb_cli.core.settings import EigenSettings
+from sbsdb_cli.core.threads import mapped
 from sbsdb_cli.core.thresholds import FLOOR
+from sbsdb_cli.methods.blocks import Blocks
 from sbsdb_cli.methods.difference import full_range_grey
-from sbsdb_cli.methods.handing_off import handed_off
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import separate, used_white
+from sbsdb_cli.methods.subtraction import Rule, Subtraction, separate, used_white
 
 PLATEAU_MODES = 4  # the spectrum has flattened where so many eigenvalues in a row
 PLATEAU_RATIO = 1.5  # differ by less than this factor
@@ -46,17 +46,21 @@ class EigenMethod:
     _modes: Array  # (rank, pixels), orthonormal
     _white: int
 
-    def __init__(self, settings: EigenSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> None:
-        self._settings, self._wanted, self._pool = settings, wanted, pool
-        self._model = info.first
-        spread = whole_clip(info.first)
+    def __init__(self, settings: EigenSettings, first: Picture, extent: Extent, pool: Executor) -> None:
+        self._settings, self._watched, self._pool = settings, extent.watched, pool
+        self._layout, self._rule = (
+            Blocks(first.luma.shape, extent),
+            Rule(settings.polarity, settings.mu, FLOOR),
+        )
+        self._model = first
+        spread = whole_clip(first)
         self.sampling: Sampling | None = spread
         self.notes: list[str] = []
-        self._batch = min(max(BATCH_PIXELS // info.first.luma.size, 1), MOST_BATCH)
+        self._batch = min(max(BATCH_PIXELS // first.luma.size, 1), MOST_BATCH)
         floats = (
             min(MOST_AUTO_RANK if settings.rank is None else settings.rank, spread.count) + 4 * self._batch
         )
-        self.memory_needed = spread.count * info.first.luma.nbytes + 4 * floats * info.first.luma.size
+        self.memory_needed = spread.count * first.luma.nbytes + 4 * floats * first.luma.size
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         numbers, greys = [], []
@@ -96,23 +100,26 @@ class EigenMethod:
             )
         return min(rank, int(np.count_nonzero(eigenvalues > NULL * max(eigenvalues[0], 1))))
 
-    def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
+    def process(self, frames: Iterator[Frame]) -> Iterator[Subtraction]:
         batches = iter(lambda: list(islice(frames, self._batch)), [])
-        return chain.from_iterable(
-            handed_off(self._pool, (partial(self._results, batch) for batch in batches), 1)
-        )
+        return chain.from_iterable(mapped(self._pool, self._results, batches, 1))
 
-    def _results(self, batch: list[Frame]) -> list[Result]:
+    def _results(self, batch: list[Frame]) -> list[Subtraction]:
         greys = [full_range_grey(frame.picture) for frame in batch]
         pixels = np.empty((len(batch), len(self._mean)), np.float32)
         for row, grey in zip(pixels, greys, strict=True):
             np.subtract(grey.ravel(), self._mean, out=row)
         backgrounds = np.matmul(pixels @ self._modes.T, self._modes, out=pixels)
         backgrounds += self._mean
-        polarity, mu = self._settings.polarity, self._settings.mu
         return [
-            separate(grey, background.reshape(grey.shape), polarity, self._white, mu, FLOOR).as_result(
-                frame, self._wanted
-            )
+            self._subtraction(frame, grey, background.reshape(grey.shape))
             for frame, grey, background in zip(batch, greys, backgrounds, strict=True)
         ]
+
+    def _subtraction(self, frame: Frame, grey: Array, background: Array) -> Subtraction:
+        return Subtraction(
+            frame,
+            self._layout,
+            self._white,
+            lambda: [separate(grey, background, self._watched, self._white, self._rule)],
+        )

@@ -1,24 +1,22 @@
 """SBSDB as published: on-line, off-line and parallel. The equations are in docs/methods.md."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from sbsdb_cli.core.bases import first_vector, median_epsilon
 from sbsdb_cli.core.compiling import f32, i32, kernel
-from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Result
+from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
 from sbsdb_cli.core.settings import PaperSettings
 from sbsdb_cli.core.sliding import SlidingKernel
 from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.blocks import Blocks, Region
 from sbsdb_cli.methods.difference import full_range_grey
-from sbsdb_cli.methods.handing_off import handed_off
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import separate, used_white
+from sbsdb_cli.methods.subtraction import Planes, Rule, Subtraction, separate, used_white
 
 Outcome = TypeVar("Outcome")
 
@@ -62,8 +60,11 @@ def _distances(grey: Array, others: Sequence[Array]) -> Array:
 class Block:
     """The kernel and the background of one region of the frame."""
 
-    def __init__(self, region: Region, size: int, model: Array, settings: PaperSettings) -> None:
+    def __init__(
+        self, region: Region, size: int, model: Array, extent: Extent, settings: PaperSettings
+    ) -> None:
         self.region, self._settings = region, settings
+        self.watched = None if extent.watched is None else extent.watched[region]
         self._greys = np.empty((size, *model[region].shape), model.dtype)
         self._kernel = SlidingKernel(size, _distances)
         self._background: Array | None = None
@@ -85,24 +86,26 @@ class Block:
         # The stretch magnifies rounding errors, and at 16 bits those of float32 would show.
         background = np.empty(self._greys.shape[1:], np.float32 if self._greys.itemsize == 1 else np.float64)
         weighted_sum(self._greys, weights.astype(background.dtype), background)
-        if self._settings.stretch and (span := background.max() - (lowest := background.min())) > FLAT:
+        seen = background if self.watched is None else background[self.watched]
+        if self._settings.stretch and seen.size and (span := seen.max() - (lowest := seen.min())) > FLAT:
             background -= lowest
             background *= white / span
         return background
 
 
 class PaperMethod:
-    def __init__(self, settings: PaperSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> None:
-        self._settings, self._wanted, self._pool = settings, wanted, pool
-        spread = whole_clip(info.first)
+    def __init__(self, settings: PaperSettings, first: Picture, extent: Extent, pool: Executor) -> None:
+        self._settings, self._pool = settings, pool
+        self._rule = Rule(settings.polarity, settings.mu, 0 if settings.stretch else FLOOR)
+        spread = whole_clip(first)
         size = settings.window or spread.count
         self.sampling = None if settings.window else spread
         self.notes: list[str] = []
-        self._layout = Blocks(info.first.luma.shape, settings.blocks, settings.overlap)
-        self._blocks = [Block(region, size, info.first.luma, settings) for region in self._layout.regions]
-        self._white = used_white(info.first, [info.first.luma])
-        held = size * (info.first.luma.nbytes if self.sampling else 3 * info.first.nbytes)
-        self.memory_needed = held + WORKING_BYTES * info.first.luma.size + 8 * size * size * len(self._blocks)
+        self._layout = Blocks(first.luma.shape, extent, settings.blocks, settings.overlap)
+        self._blocks = [Block(region, size, first.luma, extent, settings) for region in self._layout.regions]
+        self._white = used_white(first, [first.luma])
+        held = size * (first.luma.nbytes if self.sampling else 3 * first.nbytes)
+        self.memory_needed = held + WORKING_BYTES * first.luma.size + 8 * size * size * len(self._blocks)
 
     def _in_each_block(self, action: Callable[[Block], Outcome]) -> list[Outcome]:
         return list((self._pool.map if len(self._blocks) > 1 else map)(action, self._blocks))
@@ -120,8 +123,8 @@ class PaperMethod:
             numbers.append(frame.number)
         self.notes.append(describe(numbers))
 
-    def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
-        return handed_off(self._pool, (self._task(frame, grey) for frame, grey in self._in_turn(frames)))
+    def process(self, frames: Iterator[Frame]) -> Iterator[Subtraction]:
+        return (self._subtraction(frame, grey) for frame, grey in self._in_turn(frames))
 
     def _in_turn(self, frames: Iterator[Frame]) -> Iterator[tuple[Frame, Array]]:
         """Each frame, once the blocks hold its window."""
@@ -133,18 +136,14 @@ class PaperMethod:
                 yield waiting.popleft()
         yield from waiting  # the last frames keep the last full window's background
 
-    def _task(self, frame: Frame, grey: Array) -> Callable[[], Result]:
-        backgrounds = self._in_each_block(lambda block: block.background(self._white))
-        return partial(self._result, frame, grey, backgrounds, self._white)
+    def _subtraction(self, frame: Frame, grey: Array) -> Subtraction:
+        white = self._white
+        backgrounds = self._in_each_block(lambda block: block.background(white))
 
-    def _result(self, frame: Frame, grey: Array, backgrounds: list[Array], white: int) -> Result:
-        polarity, mu, floor = (
-            self._settings.polarity,
-            self._settings.mu,
-            0 if self._settings.stretch else FLOOR,
-        )
-        parts = [
-            separate(grey[block.region], background, polarity, white, mu, floor)
-            for block, background in zip(self._blocks, backgrounds, strict=True)
-        ]
-        return self._layout.join(parts, self._wanted).as_result(frame, self._wanted)
+        def separate_blocks() -> list[Planes]:
+            return [
+                separate(grey[block.region], background, block.watched, white, self._rule)
+                for block, background in zip(self._blocks, backgrounds, strict=True)
+            ]
+
+        return Subtraction(frame, self._layout, white, separate_blocks)

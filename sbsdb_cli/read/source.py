@@ -31,7 +31,7 @@ def _coloured_like(model: Picture, picture: Picture) -> Picture:
     if len(model.planes) == 1:
         return picture.with_planes(picture.luma)
     height, width = picture.luma.shape
-    neutral = np.full(((height + 1) // 2, (width + 1) // 2), (picture.white + 1) // 2, picture.luma.dtype)
+    neutral = np.full(((height + 1) // 2, (width + 1) // 2), picture.neutral, picture.luma.dtype)
     return picture.with_planes(picture.luma, neutral, neutral)
 
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import sbsdb_cli
+from sbsdb_cli.core import shapes
 from sbsdb_cli.methods import difference, paper, subtraction
 from sbsdb_cli.methods.diffusion import (
     evidence,
@@ -21,7 +22,6 @@ from sbsdb_cli.methods.diffusion import (
     segmentation,
     shadows,
     shake,
-    shapes,
     tiles,
 )
 

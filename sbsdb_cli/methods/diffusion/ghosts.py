@@ -10,7 +10,7 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import clamp, i32, kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.shapes import Components
+from sbsdb_cli.core.shapes import Components
 
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 OUTSIDE = 2  # cells beyond the outline, to be clear of its blur

@@ -5,11 +5,12 @@ The model lives on the grid, so its constants mean the same at any frame size, r
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sbsdb_cli.core.compiling import U8_MAX, clamp, i32, kernel, u8
-from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.frames import Array, Extent, Picture
 
 TILE = 8  # cells a side
 NEUTRAL = 128  # the chroma of grey
@@ -54,8 +55,8 @@ def exposed(cells: Array, gain: float) -> Array:
     return out
 
 
-def halvings_for(picture: Picture) -> int:
-    return max(0, round(math.log2(picture.luma.size / USUAL_CELLS) / 2))
+def halvings_for(pixels: int) -> int:
+    return max(0, round(math.log2(pixels / USUAL_CELLS) / 2))
 
 
 def halved(plane: Array, times: int) -> Array:
@@ -66,21 +67,49 @@ def halved(plane: Array, times: int) -> Array:
     return plane
 
 
+def _blocks(plane: Array, side: int) -> Array:
+    return plane.reshape(len(plane) // side, side, -1, side)
+
+
+class Ignored(NamedTuple):
+    """The cells that lie outside the regions."""
+
+    wholly: Array
+    partly: Array
+
+
 class Grid:
-    def __init__(self, samples: Sequence[Picture]) -> None:
+    def __init__(self, samples: Sequence[Picture], extent: Extent) -> None:
         first = samples[0]
-        self.halvings = halvings_for(first)
+        self.halvings = halvings_for(extent.frame_pixels)
         self.cell = 1 << self.halvings  # pixels a side
         self.shape = tuple(-(-side // (self.cell * TILE)) * TILE for side in first.luma.shape)
+        tiles = math.prod(self.shape) // TILE**2
+        # What is large is judged against the whole frame: a passer-by may fill a small region.
+        self.frame_tiles = tiles * extent.frame_pixels / first.luma.size
+        self.ignored = None if extent.watched is None else self._ignored(~extent.watched)
+        self.clear_tiles = np.ones([side // TILE for side in self.shape], bool)
+        if self.ignored:
+            self.clear_tiles = ~_blocks(self.ignored.partly, TILE).max(axis=(1, 3))
         self._black, span = first.luma_range()
         if first.luma.itemsize > 1 and first.full_range:
             self._black, span = self._used_range(samples)
         self._gain = round(U8_MAX / span * (1 << GAIN_BITS))
         self.unit = (1 << GAIN_BITS) / self._gain  # the picture's levels in one of the grid's
 
+    def _ignored(self, pixels: Array) -> Ignored:
+        margins = [
+            (0, cells * self.cell - side) for cells, side in zip(self.shape, pixels.shape, strict=True)
+        ]
+        blocks = _blocks(np.pad(pixels, margins, mode="edge"), self.cell)
+        return Ignored(blocks.min(axis=(1, 3)), blocks.max(axis=(1, 3)))
+
     def _used_range(self, samples: Sequence[Picture]) -> tuple[int, int]:
         """A 16-bit file often holds 10 or 12 bits, or a thermal camera's narrow band."""
         lumas = [halved(sample.luma, self.halvings) for sample in samples]
+        if self.ignored:
+            clear = ~self.ignored.partly[: lumas[0].shape[0], : lumas[0].shape[1]]
+            lumas = [luma[clear] for luma in lumas] if clear.any() else lumas
         lowest, highest = min(int(luma.min()) for luma in lumas), max(int(luma.max()) for luma in lumas)
         margin = round(HEADROOM * (highest - lowest))
         black = max(0, lowest - 2 * margin)
@@ -97,7 +126,7 @@ class Grid:
             cells[1:] = NEUTRAL
         for plane, target in zip(picture.planes[1:], cells[1:], strict=False):
             levels = target if self.halvings else np.empty([side // 2 for side in self.shape], np.uint8)
-            rescale(halved(plane, self.halvings - 1), (picture.white + 1) // 2, self._gain, NEUTRAL, levels)
+            rescale(halved(plane, self.halvings - 1), picture.neutral, self._gain, NEUTRAL, levels)
             if not self.halvings:  # chroma is coarser than the grid: write each level to 2×2 cells
                 target.view(np.uint16).reshape(len(levels), 2, -1)[:] = (levels * np.uint16(0x0101))[:, None]
         return cells

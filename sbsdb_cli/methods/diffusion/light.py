@@ -4,14 +4,16 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.grid import exposed
-from sbsdb_cli.methods.diffusion.shapes import Components, dilated
+from sbsdb_cli.core.shapes import Components, dilated
+from sbsdb_cli.methods.diffusion.grid import Grid, exposed
 from sbsdb_cli.methods.diffusion.tiles import Shading, interpolated, smoothed, tile_distances
 
 MISFIT_FLOOR = 25.0  # squared levels that noise and a soft edge of light leave unexplained
 MISFIT_SHARE = 0.3  # and this share of the tile's own variance
 DARKEST, BRIGHTEST = 8, 235  # levels; a tile outside them is clipped, and its ratio says nothing
-LEAST_WITNESSES = 0.1  # of the tiles, to estimate the exposure from
+LEAST_WITNESSES = 0.1  # of the frame, to estimate the exposure from
+SAME_PATTERN = 0.7  # in a smaller region, the correlation with the background that shows it is no object
+LEAST_BLACKOUT = 0.25  # of the frame; a dark object may cover a smaller region
 STEADY = 0.015  # an exposure within this of the background's is left alone
 BLACK = 0.15  # of the background's mean brightness, for the frame's brightest tile
 SATURATED = 250  # level
@@ -35,8 +37,8 @@ FILL_TRUST = 1e-3
 class Lighting:
     """A frame's tiles set against the background's."""
 
-    def __init__(self, frame: Shading, background: Shading) -> None:
-        self.frame, self._background = frame, background
+    def __init__(self, frame: Shading, background: Shading, grid: Grid) -> None:
+        self.frame, self._background, self._grid = frame, background, grid
         self.ratio = (frame.mean + 1) / (background.mean + 1)
         step = frame.mean - background.mean
         spread = tile_distances(frame.cells[:1], [background.cells[:1]])[0] - step * step
@@ -52,18 +54,29 @@ class Lighting:
     @property
     def is_black(self) -> bool:
         """Whether the frame is too dark to show the scene at all."""
-        return bool(self.frame.mean.max() < BLACK * self._background.mean.mean())
+        return bool(
+            self.frame.mean.max() < BLACK * self._background.mean.mean()
+            and np.count_nonzero(self._grid.clear_tiles) >= LEAST_BLACKOUT * self._grid.frame_tiles
+        )
 
     def exposure(self, visible: Array | bool = True) -> float:
         """The ratio of light that most of the scene shares."""
         unclipped = (self._background.mean > DARKEST) & (
             np.maximum(self._background.mean, self.frame.mean) < BRIGHTEST
         )
-        ratios = self.ratio[self.explained & unclipped & visible]
-        if len(ratios) < LEAST_WITNESSES * self.ratio.size:
+        witnesses = self.explained & unclipped & visible & self._grid.clear_tiles
+        ratios = self.ratio[witnesses]
+        if len(ratios) < LEAST_WITNESSES * self._grid.frame_tiles and not self._fill_a_region(witnesses):
             return 1.0
         gain = float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])
         return gain if abs(gain - 1) > STEADY else 1.0
+
+    def _fill_a_region(self, tiles: Array) -> bool:
+        """Whether these few tiles are most of what is watched, and show the background's pattern."""
+        if 2 * np.count_nonzero(tiles) <= np.count_nonzero(self._grid.clear_tiles):
+            return False
+        seen, known = self.frame.variance[tiles].sum(), self._background.variance[tiles].sum()
+        return bool(self._covariance[tiles].sum() > SAME_PATTERN * np.sqrt(seen * known + 1))
 
     def _strays(self, gain: float) -> Array:
         expected = gain * self._background.mean
@@ -73,21 +86,23 @@ class Lighting:
     def relit_tiles(self, gain: float, calm: Array, visible: Array) -> Array:
         """Large patches whose light differs from the frame's `gain`. `calm` tiles hold no moving edge."""
         candidates = self.explained & self._strays(gain)
-        if np.count_nonzero(candidates) < LEAST_AREA * candidates.size:
+        frame_tiles = self._grid.frame_tiles
+        if np.count_nonzero(candidates) < LEAST_AREA * frame_tiles:
             return np.zeros_like(candidates)
         smooth = self.explained & ~self._jumps()
         patches = Components(candidates & smooth, diagonal=False)
         relit = np.zeros_like(candidates)
         votes = np.minimum(self._background.variance / TEXTURED, 1)
         kept = np.clip(self._covariance / (self.ratio * np.maximum(self._background.variance, 1e-3)), -1, 1)
-        for number in np.flatnonzero(patches.areas() >= LEAST_AREA * candidates.size):
+        for number in np.flatnonzero(patches.areas() >= LEAST_AREA * frame_tiles):
             patch = patches.paint(np.arange(patches.count) == number)
-            if patch.mean() < SUDDEN_AREA and visible[patch].mean() > PASSING:
+            area = np.count_nonzero(patch) / frame_tiles
+            if area < SUDDEN_AREA and visible[patch].mean() > PASSING:
                 continue  # it passes as a shadow, which is what it most likely is
             border = dilated(patch, 1) & ~patch
             is_soft = np.count_nonzero(border & smooth) >= SOFT_BORDER * np.count_nonzero(border)
             is_see_through = (votes * kept)[patch].sum() > SEE_THROUGH * (votes[patch].sum() + 1)
-            is_sudden = visible[patch].mean() > MOSTLY and patch.mean() > SUDDEN_AREA
+            is_sudden = visible[patch].mean() > MOSTLY and area > SUDDEN_AREA
             # A hard-edged patch that moves is a vehicle's shadow, and will be gone before it could be learnt.
             if is_soft or ((is_see_through or is_sudden) and calm[patch | border].mean() > MOSTLY):
                 relit |= patch

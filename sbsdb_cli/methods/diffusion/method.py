@@ -1,32 +1,28 @@
 """The default method, frame by frame."""
 
-from collections.abc import Callable, Iterator, Sequence, Set
-from concurrent.futures import Executor
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture, Result, Sampling
-from sbsdb_cli.core.settings import DiffusionSettings
-from sbsdb_cli.methods.difference import absolute_difference
+from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
+from sbsdb_cli.core.separation import Separation
+from sbsdb_cli.core.settings import FILE_PRIMING, DiffusionSettings
+from sbsdb_cli.methods.diffusion.drawing import Drawing
 from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.grid import Grid, halved
 from sbsdb_cli.methods.diffusion.memory import SAMPLES
-from sbsdb_cli.methods.diffusion.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
 from sbsdb_cli.methods.diffusion.restless import Restless
-from sbsdb_cli.methods.diffusion.scene import Scene, Snapshot
+from sbsdb_cli.methods.diffusion.scene import Scene
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
 from sbsdb_cli.methods.diffusion.tiles import repeated, tile_means
 from sbsdb_cli.methods.diffusion.window import Entry, Window
-from sbsdb_cli.methods.handing_off import handed_off
 
-OPENING_SECONDS = 24.0  # the span that the first background is learnt from
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
 REVIEW_SECONDS = 0.2  # between updates of the noise, the shadows and the resting objects
-CUT_SHARE = 0.3  # of the tiles; objects cannot arrive in so many at once and be still
+CUT_SHARE = 0.3  # of the frame; objects cannot arrive in so many at once and be still
 BLACKOUT_SECONDS = 3.0  # darkness that lasts longer is the scene's new light
 MOVED_SECONDS = 2.0  # a shift that lasts this long is the camera's new position
 
@@ -50,23 +46,24 @@ class Timer:
 class DiffusionMethod:
     _grid: Grid
     _scene: Scene
+    _window: Window
 
-    def __init__(self, settings: DiffusionSettings, info: ClipInfo, wanted: Set[str], pool: Executor) -> None:
-        self._settings, self._wanted, self._pool = settings, wanted, pool
-        self.sampling: Sampling | None = Sampling(SAMPLES, OPENING_SECONDS)
-        self.memory_needed = (SAMPLES + settings.window + 4) * info.first.nbytes
+    def __init__(self, settings: DiffusionSettings, first: Picture, extent: Extent) -> None:
+        self._settings, self._extent = settings, extent
+        opening = FILE_PRIMING if settings.priming is None else settings.priming
+        self.sampling: Sampling | None = Sampling(SAMPLES, opening)
+        self.memory_needed = (SAMPLES + settings.window + 4) * first.nbytes
         self.notes: list[str] = []
-        self._window = Window(settings.window, follows_exposure=not settings.freeze)
         self._sample_timer, self._review_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
         self._shift, self._shift_since = Shift(), 0.0
         self._last_lit = np.inf
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
-        halved(
-            np.zeros((2, 2), np.uint8), 1
-        )  # the first kernel starts numba; do that while the samples decode
+        # The first kernel starts numba; do that while the samples decode.
+        halved(np.zeros((2, 2), np.uint8), 1)
         pictures = [frame.picture for frame in samples]
-        self._grid = Grid(pictures)
+        self._grid = Grid(pictures, self._extent)
+        self._window = Window(self._grid, self._settings.window, follows_exposure=not self._settings.freeze)
         self._start_scene(pictures, [frame.picture for frame in reference or ()])
 
     def _start_scene(self, pictures: Sequence[Picture], reference: Sequence[Picture] = ()) -> None:
@@ -76,10 +73,7 @@ class DiffusionMethod:
         self._visible: Array = tile_means(np.zeros(self._grid.shape, bool)) == 0
         self._relighting = Relighting()
 
-    def process(self, frames: Iterator[Frame]) -> Iterator[Result]:
-        return handed_off(self._pool, self._tasks(frames))
-
-    def _tasks(self, frames: Iterator[Frame]) -> Iterator[Callable[[], Result]]:
+    def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
         for frame in frames:
             self._window.push(frame, self._grid.cells_of(frame.picture), self._scene.memory, self._visible)
             if self._window.is_full:
@@ -87,8 +81,8 @@ class DiffusionMethod:
         while self._window.entries:
             yield self._step()
 
-    def _step(self) -> Callable[[], Result]:
-        """Take in the window's first frame, and return the task that draws its result."""
+    def _step(self) -> Separation:
+        """Take in the window's first frame."""
         time = float(self._window.entries[0].frame.time)
         still = self._window.still_tiles(self._scene.memory)
         is_blackout = self._is_blackout(time)
@@ -101,20 +95,20 @@ class DiffusionMethod:
             self._start_scene([waiting.frame.picture for waiting in self._window.entries][:SAMPLES])
             self._realign()
             entry, evidence, objects = self._examine()
+        sensitivity = self._settings.sensitivity
         if is_blackout:
             objects = reported = Objects.none(self._grid.shape)
         else:
-            sensitivity = self._settings.sensitivity
             reported = (
                 objects if sensitivity == 1 else self._scene.objects_at(sensitivity, entry.cells, evidence)
             )
             self._visible = tile_means(objects.hidden) == 0
         picture = self._aligned_picture(entry)
-        task = partial(self._result, entry, picture, evidence, reported, self._scene.snapshot())
+        drawing = Drawing(entry, picture, evidence, reported, self._scene.snapshot(), sensitivity)
         if adapts:
             self._learn(entry, picture, evidence, objects, still, time)
         self._window.entries.popleft()
-        return task
+        return drawing
 
     def _is_blackout(self, time: float) -> bool:
         """A few black frames show nothing, and must not wipe out what is known."""
@@ -154,7 +148,7 @@ class DiffusionMethod:
 
     def _is_cut(self, objects: Objects, still: Array) -> bool:
         arrived = (tile_means(objects.found) > 0) & self._visible & still
-        return bool(np.count_nonzero(arrived) > CUT_SHARE * arrived.size)
+        return bool(np.count_nonzero(arrived) > CUT_SHARE * self._grid.frame_tiles)
 
     def _learn(
         self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, still: Array, time: float
@@ -168,18 +162,3 @@ class DiffusionMethod:
                 scene.adopt(picture, np.where(region, entry.cells, scene.background), region)
         if self._sample_timer.due(time):
             scene.remember(picture, entry.cells, evidence, self._restless.unhide(objects.hidden))
-
-    def _result(
-        self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, scene: Snapshot
-    ) -> Result:
-        back = entry.shift.times(-self._grid.cell)
-        pictures = {}
-        if "mask" in self._wanted:
-            mask = draw_mask(picture, entry.gain, objects, evidence, scene, self._settings.sensitivity)
-            pictures["mask"] = Picture((unshifted(mask, back),))
-        if self._wanted - {"mask"}:
-            background = scene.plate.render(scene.background, entry.gain)
-            pictures["background"] = unshifted_picture(background, back, entry.frame.picture)
-        if "difference" in self._wanted:
-            pictures["difference"] = absolute_difference(entry.frame.picture, pictures["background"])
-        return Result(entry.frame, pictures)

@@ -4,10 +4,10 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import f32, i32, kernel
 from sbsdb_cli.core.frames import FOREGROUND, Array, Picture
+from sbsdb_cli.core.shapes import Components, seeded
 from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.scene import Snapshot
 from sbsdb_cli.methods.diffusion.segmentation import OUTLINE, THIN_PIXELS, Objects
-from sbsdb_cli.methods.diffusion.shapes import Components, seeded
 
 Planes = tuple[Array, ...]
 

@@ -4,12 +4,11 @@ The plate holds the detail within each cell. Its level in each cell comes from t
 it follows whatever the memory learns.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from sbsdb_cli.core.compiling import clamp, i32, kernel
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.separation import lazy
 from sbsdb_cli.methods.diffusion.grid import Grid, exposed
 
 SHARE_BITS = 7
@@ -60,7 +59,7 @@ class Plate:
         self.grid, self.picture = grid, picture
         self._halvings = (grid.halvings, grid.halvings - 1, grid.halvings - 1)[: len(picture.planes)]
 
-    @cached_property
+    @lazy
     def _cells(self) -> Array:
         return self.grid.cells_of(self.picture)
 

@@ -11,14 +11,20 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.shapes import Components, box_mean, dilated
 from sbsdb_cli.methods.diffusion.evidence import colour_distances, gradient_distances, nearest_distances
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.memory import Memory
 from sbsdb_cli.methods.diffusion.plate import Plate
-from sbsdb_cli.methods.diffusion.shake import Shift, estimate_shift, unshifted, unshifted_picture
-from sbsdb_cli.methods.diffusion.shapes import Components, box_mean, dilated
+from sbsdb_cli.methods.diffusion.shake import (
+    Shift,
+    aligned_with,
+    estimate_shift,
+    unshifted,
+    unshifted_picture,
+)
 from sbsdb_cli.methods.diffusion.tiles import Shading
 
 SAME_LIGHT = 1.5  # a sample whose exposure is further than this from the first's shows another light
@@ -53,14 +59,16 @@ def _shows_same_scene(lighting: Lighting, first: Shading) -> bool:
     return bool(detailed.mean() < LEAST_DETAILED or lighting.explained[detailed].mean() > SAME_SCENE)
 
 
-def _alike(anchor: Array, all_cells: Sequence[Array], keep_all: bool) -> dict[int, tuple[Shift, float]]:
+def _alike(
+    grid: Grid, anchor: Array, all_cells: Sequence[Array], keep_all: bool
+) -> dict[int, tuple[Shift, float]]:
     """By index, the shift and the exposure of the samples that show the anchor's scene in its light."""
     shading, alike = Shading.of(anchor), {}
     for index, cells in enumerate(all_cells):
         shift = estimate_shift(cells[0], anchor[0])
-        lighting = Lighting(Shading.of(unshifted(cells, shift, anchor)), shading)
+        lighting = Lighting(Shading.of(aligned_with(anchor, cells, shift, grid.ignored)), shading, grid)
         gain = lighting.exposure()
-        is_black = lighting.is_black or Lighting(shading, lighting.frame).is_black
+        is_black = lighting.is_black or Lighting(shading, lighting.frame, grid).is_black
         if keep_all or (
             not is_black and _shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT
         ):
@@ -73,7 +81,7 @@ def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[Vi
     all_cells = [grid.cells_of(picture) for picture in pictures]
     # A clip may open on black, or on a title, so the first sample is not always the one to go by.
     for anchor in all_cells[:FEW] if like_first else [all_cells[len(all_cells) // 2]]:
-        alike = _alike(anchor, all_cells, keep_all=not like_first)
+        alike = _alike(grid, anchor, all_cells, keep_all=not like_first)
         if len(alike) >= min(LEAST_ALIKE, len(all_cells)):
             break
     dx, dy, usual_gain = np.sort([(*shift, gain) for shift, gain in alike.values()], axis=0)[len(alike) // 2]
@@ -82,7 +90,9 @@ def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[Vi
     views = []
     for index, (shift, gain) in alike.items():
         shift = Shift(shift.dx - usual.dx, shift.dy - usual.dy)
-        cells = in_light_of(filler, unshifted(all_cells[index], shift, filler), gain / usual_gain)
+        cells = in_light_of(
+            filler, aligned_with(filler, all_cells[index], shift, grid.ignored), gain / usual_gain
+        )
         views.append(View(pictures[index], shift, cells))
     return views
 
@@ -96,16 +106,17 @@ def _quantile(planes: Sequence[Array], share: float) -> Array:
     return lowest[-1]
 
 
-def _noise(distances: Sequence[Array], unreliable: Array | bool = False) -> Array:
+def _noise(grid: Grid, distances: Sequence[Array], unreliable: Array | bool = False) -> Array:
     """For each cell a low quantile over the samples, smoothed; where unreliable, the frame's median."""
     quiet = np.minimum(_quantile(distances, QUIET_QUANTILE), U8_MAX // FINE) * np.uint8(FINE)
     level = box_mean(quiet, 2) / np.float32(FINE)
-    return np.where(unreliable | (len(distances) < FEW), np.float32(np.median(level[::4, ::4])), level)
+    usual = np.median(level[~grid.ignored.wholly] if grid.ignored else level[::4, ::4])
+    return np.where(unreliable | (len(distances) < FEW), np.float32(usual), level)
 
 
-def _limit(samples: Array, guess: Array) -> Array:
+def _limit(grid: Grid, samples: Array, guess: Array) -> Array:
     """For each cell, the distance from this guess at the background beyond which a sample shows an object."""
-    noise = _noise([colour_distances(sample, guess) for sample in samples])
+    noise = _noise(grid, [colour_distances(sample, guess) for sample in samples])
     return np.minimum(DIFFERS_FLOOR + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(np.uint8)
 
 
@@ -147,8 +158,8 @@ class EmptyScene:
         self._background = Memory(self._voters).background
         # No tile is ever clear along the track of a slow object, but the median shows the ground there.
         median = _quantile(list(self._voters), 0.5)
-        self._peeled = _peel(self._background, median, _limit(self._voters, median), PEEL_SHARE)
-        limit = _limit(self._voters, self._background)
+        self._peeled = _peel(self._background, median, _limit(grid, self._voters, median), PEEL_SHARE)
+        limit = _limit(grid, self._voters, self._background)
         for index, voter in enumerate(self._voters):
             share = PEEL_SHARE if index else FIRST_PEEL_SHARE
             self._peeled |= _peel(self._background, voter, limit, share, self._voters, is_first=index == 0)
@@ -167,11 +178,11 @@ class EmptyScene:
         none = np.zeros(self._grid.shape, np.uint8)
         # Each view is its own nearest, so its second nearest is the nearest other.
         nearest = [nearest_distances(cells, ~cells, self._voters, none)[0] for cells in self._voters]
-        return COLOUR_NOISE * _noise(nearest if len(nearest) > 1 else [none], self._peeled)
+        return COLOUR_NOISE * _noise(self._grid, nearest if len(nearest) > 1 else [none], self._peeled)
 
     def texture_noise(self) -> Array:
         return TEXTURE_NOISE * _noise(
-            [gradient_distances(cells, self._background) for cells in self._voters], self._peeled
+            self._grid, [gradient_distances(cells, self._background) for cells in self._voters], self._peeled
         )
 
     def plate(self) -> Plate:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.shapes import dilated, seeded
+from sbsdb_cli.core.shapes import dilated, seeded
 from sbsdb_cli.methods.diffusion.tiles import repeated
 from sbsdb_cli.methods.diffusion.window import Entry
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.shapes import Components, dilated
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.segmentation import Objects
-from sbsdb_cli.methods.diffusion.shapes import Components, dilated
 
 SETTLED_SECONDS = 0.5  # at rest for this long, a patch is examined
 GHOST_SHARE = 0.6  # a ghost's outline in the frame is below this share of that in the background

@@ -6,8 +6,8 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import U8_MAX, kernel, u8, u16
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.shapes import box_mean, dilated, filled, seeded
 from sbsdb_cli.methods.diffusion.evidence import ONE
-from sbsdb_cli.methods.diffusion.shapes import box_mean, dilated, filled, seeded
 
 # Ratios to a cell's limit. The caps make a score need many cells, however strong one may be.
 CONTRAST_CAP = 1.45

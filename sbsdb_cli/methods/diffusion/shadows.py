@@ -8,10 +8,10 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import f32, i32, kernel, u8, u32
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.shapes import Components
 from sbsdb_cli.methods.diffusion.evidence import ONE, Evidence
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.grid import NEUTRAL
-from sbsdb_cli.methods.diffusion.shapes import Components
 
 STEPS = 20  # ratios of frame to background are pooled in steps of 1 / STEPS
 DEEPEST, BRIGHTEST = 6, 26  # steps; outside these, too little texture is left to judge by

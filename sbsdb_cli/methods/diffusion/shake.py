@@ -7,8 +7,8 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import gap, i32, kernel, u8
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.methods.diffusion.grid import halved
-from sbsdb_cli.methods.diffusion.shapes import box_mean
+from sbsdb_cli.core.shapes import box_mean
+from sbsdb_cli.methods.diffusion.grid import Ignored, halved
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
 
 LEAST_SIDE = 96  # cells; a smaller picture would have too little overlap to trust
@@ -124,6 +124,15 @@ def unshifted(planes: Array, shift: Shift, filler: Array | None = None) -> Array
     out = np.array(np.broadcast_to(filler, planes.shape), planes.dtype, order="C")
     out[..., max(-dy, 0) : height + min(-dy, 0), max(-dx, 0) : width + min(-dx, 0)] = shown
     return out
+
+
+def aligned_with(background: Array, cells: Array, shift: Shift, ignored: Ignored | None) -> Array:
+    """The cells moved back by `shift`, and like the background wherever either of them shows nothing."""
+    aligned = unshifted(cells, shift, background)
+    if ignored is None:
+        return aligned
+    unseen = ignored.partly | unshifted(ignored.partly, shift) if any(shift) else ignored.wholly
+    return np.where(unseen, background, aligned)
 
 
 def unshifted_picture(picture: Picture, pixels: Shift, filler: Picture) -> Picture:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sbsdb_cli.core.frames import Array, Frame
 from sbsdb_cli.core.sliding import SlidingKernel, affinities
+from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.memory import Memory
-from sbsdb_cli.methods.diffusion.shake import Shift, estimate_shift, unshifted
+from sbsdb_cli.methods.diffusion.shake import Shift, aligned_with, estimate_shift
 from sbsdb_cli.methods.diffusion.tiles import Shading, tile_distances
 
 EPSILON_FACTOR = 6.0  # of the memory's ε: moving means changing much more than the background does
@@ -29,8 +30,8 @@ class Entry(NamedTuple):
 
 
 class Window:
-    def __init__(self, size: int, follows_exposure: bool) -> None:
-        self._follows_exposure = follows_exposure
+    def __init__(self, grid: Grid, size: int, follows_exposure: bool) -> None:
+        self._grid, self._follows_exposure = grid, follows_exposure
         self.entries: deque[Entry] = deque()
         self._kernel = SlidingKernel(size, tile_distances)
 
@@ -41,8 +42,8 @@ class Window:
     def push(self, frame: Frame, as_filmed: Array, memory: Memory, visible: Array | bool) -> None:
         """`visible` marks the tiles that objects are not known to cover."""
         shift = estimate_shift(as_filmed[0], memory.background[0])
-        aligned = unshifted(as_filmed, shift, memory.background)
-        lighting = Lighting(Shading.of(aligned), memory.shading)
+        aligned = aligned_with(memory.background, as_filmed, shift, self._grid.ignored)
+        lighting = Lighting(Shading.of(aligned), memory.shading, self._grid)
         gain = lighting.exposure(visible) if self._follows_exposure else 1.0
         cells = in_light_of(memory.background, aligned, gain)
         slot = self._kernel.push(cells)

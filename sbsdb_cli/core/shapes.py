@@ -1,4 +1,4 @@
-"""Smoothing and connected components, for masks on the grid."""
+"""Smoothing and connected components of masks."""
 
 import numpy as np
 
