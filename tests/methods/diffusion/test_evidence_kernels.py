@@ -1,0 +1,140 @@
+"""The kernels that find objects on the grid, against their twins."""
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
+
+from sbsdb_cli.core import shapes
+from sbsdb_cli.methods.diffusion import (
+    evidence,
+    ghosts,
+    segmentation,
+    shadows,
+)
+from tests.twins import blobs, grid_shape, near, noise, twin_of
+
+
+def colour_gap(one, other):
+    away = np.abs(one.astype(int) - other)
+    return np.minimum(away[..., 0, :, :] + 2 * away[..., 1:, :, :].sum(axis=-3), 255)
+
+
+@twin_of(evidence.colour_distance, evidence.changed_stretches, evidence.lower_to_second_nearest)
+def test_nearest_distances(random, dtype):
+    shape = grid_shape(random)
+    background = noise(random, (3, *shape))
+    samples = near(random, np.stack([background] * 6))
+    cells = np.where(random.random(shape) < 0.02, near(random, background, 90), background)
+    limit = noise(random, shape) // 4
+    distance, stretches = evidence.nearest_distances(cells, background, samples, limit)
+    expected = colour_gap(cells, background)
+    second = np.sort(colour_gap(cells, samples), axis=0)[1]
+    for y, (start, stop) in enumerate(stretches):
+        changed = np.flatnonzero(expected[y] > limit[y] // 2) // evidence.LANES * evidence.LANES
+        assert (start, stop) == (
+            (changed[0], min(changed[-1] + evidence.LANES, shape[1])) if changed.size else (0, 0)
+        )
+        expected[y, start:stop] = np.minimum(expected, second)[y, start:stop]
+    assert_array_equal(distance, expected)
+
+
+@twin_of(evidence.gradient_distance)
+def test_gradient_distance(random, dtype):
+    cells, other = noise(random, (2, 1, *grid_shape(random))) >> int(random.integers(3))
+    change = np.pad(cells[0].astype(int) - other[0], ((1, 1), (0, 0)), mode="edge")
+    expected = abs(change[1:-1, 2:] - change[1:-1, :-2]) + abs(change[2:, 1:-1] - change[:-2, 1:-1])
+    assert_array_equal(
+        evidence.gradient_distances(cells, other), np.pad(expected.clip(0, 255), ((0, 0), (1, 1)))
+    )
+
+
+@twin_of(evidence.set_limits, evidence.ratio_to_limit, evidence.follow)
+def test_tolerance(random, dtype):
+    shape = grid_shape(random)
+    usual, (luma, distance), hidden = (
+        random.integers(0, 500, shape) / 4,
+        noise(random, (2, *shape)),
+        blobs(random, shape),
+    )
+    tolerance = evidence.Tolerance(usual, evidence.Margin(4, 0.0625, 1.25), luma)
+    margin = 4 + 0.0625 * luma + 1.25 * usual
+    limit = np.minimum(usual + margin, 255).astype(int)
+    assert_array_equal(tolerance.limit, limit)
+    ratio = np.minimum(evidence.ONE * (distance - usual.astype(int)).clip(0) / margin, 255)
+    assert np.abs(tolerance.ratio(distance) - ratio).max() < 2
+    tolerance.learn(distance, hidden, 0.25, luma)
+    followed = usual + 0.25 * ~hidden * (np.minimum(distance, 2 * limit).clip(0.5) - usual)
+    assert_allclose(tolerance.usual, followed, rtol=1e-6)
+
+
+@twin_of(segmentation.combine)
+def test_combine(random, dtype):
+    contrast, texture, out = noise(random, (3, int(random.integers(1, 300)))) // 4
+    segmentation.combine(contrast, texture, 46, 30, 218, out)
+    assert_array_equal(out, np.minimum(contrast, 46) + np.minimum(texture, 30).astype(int) * 218 // 256)
+
+
+@twin_of(shadows.mark_shaded)
+def test_mark_shaded(random, dtype):
+    height, width = grid_shape(random)
+    background = near(random, np.full((3, height, width), 128), 20)
+    cells = np.stack([noise(random, (height, width)), *near(random, background[1:])])
+    steps, out = np.flatnonzero(random.random(shadows.BRIGHTEST) > 0.5), np.zeros((height, width), np.uint8)
+    stretches = np.sort(random.integers(0, width + 1, (height, 2)))
+    shadows.mark_shaded(cells, background, stretches, int(np.sum(1 << steps)), 11, out)
+    light = (cells[0] + np.float32(1)) / (background[0] + np.float32(1))
+    tint = np.abs(
+        cells[1:] - np.float32(128) - np.minimum(light, 1) * (background[1:] - np.float32(128))
+    ).sum(axis=0)
+    step = (light * np.float32(shadows.STEPS)).astype(int)
+    inside = (np.arange(width) >= stretches[:, :1]) & (np.arange(width) < stretches[:, 1:])
+    possible = inside & (tint < 11) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
+    assert_array_equal(out, possible * (1 + np.isin(step, steps)))
+
+
+@twin_of(shadows.pool_texture)
+def test_pool_texture(random, dtype):
+    shape, pools = grid_shape(random), np.zeros((2, shadows.BRIGHTEST))
+    ground = near(random, np.full(shape, 120))
+    luma, candidates = near(random, ground * random.uniform(0.3, 1.4), 5), blobs(random, shape)
+    shadows.pool_texture(luma, ground, candidates.view(np.uint8), 14.001, 6.0, pools)
+    taken = np.s_[..., 1 : -1 : shadows.CELL_STEP, 1 : -1 : shadows.CELL_STEP]
+    around = [
+        np.array([np.roll(p, s, a) for a in (1, 0) for s in (-1, 1)], float)[taken] for p in (luma, ground)
+    ]
+    light = (around[0].sum(axis=0) + 1) / (around[1].sum(axis=0) + 1)
+    seen, there = (values[::2] - values[1::2] for values in around)
+    step = (light * shadows.STEPS).astype(int)
+    counted = (
+        candidates[taken] & (step < shadows.BRIGHTEST) & (np.abs(seen - light * there).sum(axis=0) < 14.001)
+    )
+    for pool, factor in zip(pools, (seen / light, there), strict=True):
+        products = (factor.clip(-6, 6) * there.clip(-6, 6)).sum(axis=0)
+        assert_allclose(pool, np.bincount(step[counted], products[counted], len(pool)), atol=0.05, rtol=1e-5)
+
+
+@twin_of(ghosts.compare_parts)
+def test_compare_parts(random, dtype):
+    shape = grid_shape(random)
+    mask, pictures = blobs(random, shape), near(random, np.full((2, 3, *shape), 100), 20)
+    parts = shapes.Components(mask)
+    totals, expected = np.zeros((parts.count, 6), np.int64), np.zeros((6, *shape), int)
+    ghosts.compare_parts(*parts.runs, mask.view(np.uint8), *pictures, totals)
+    for direction in ghosts.DIRECTIONS:
+
+        def at(array, steps, direction=direction):
+            return np.roll(array, np.multiply(direction, -steps), (-2, -1)).astype(int)
+
+        is_outline = (at(mask, 1) + at(mask, 2)) == 0
+        inside = np.where(at(mask, -1), at(pictures, -1), pictures)
+        expected[:2] += is_outline * np.abs(inside - at(pictures, 2)).sum(axis=1)
+        expected[5] += is_outline
+        if sum(direction) > 0:
+            seen, known = (at(pictures, 1) - at(pictures, -1))[:, 0].clip(
+                -ghosts.GRADIENT_CAP, ghosts.GRADIENT_CAP
+            )
+            expected[2:5] += seen * known, seen * seen, known * known
+    labels = ndimage.label(mask, np.ones((3, 3)))[0][2:-2, 2:-2].ravel()
+    assert_array_equal(
+        totals.T, [np.bincount(labels, plane[2:-2, 2:-2].ravel(), parts.count + 1)[1:] for plane in expected]
+    )
