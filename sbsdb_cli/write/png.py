@@ -10,7 +10,7 @@ from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-GREY, RGB = 0, 2
+COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels: grey, grey and alpha, RGB, RGBA
 FILTER_NONE, FILTER_UP = 0, 2
 DEFLATE_LEVEL = 1
 
@@ -21,7 +21,7 @@ def _chunk(kind: bytes, content: bytes) -> bytes:
 
 
 def encode_png(pixels: Array, is_flat: bool = False) -> bytes:
-    """From uint8 or uint16, (height, width) or (height, width, 3). Flat pictures need no prediction."""
+    """From uint8 or uint16, (height, width) or with 2 to 4 channels. Flat pictures need no prediction."""
     height, width = pixels.shape[:2]
     rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(height, -1).view(np.uint8)
     lines = np.empty((height, 1 + rows.shape[1]), np.uint8)
@@ -30,7 +30,8 @@ def encode_png(pixels: Array, is_flat: bool = False) -> bytes:
     else:
         lines[:, 0], lines[0, 1:] = FILTER_UP, rows[0]
         np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
-    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, GREY if pixels.ndim == 2 else RGB)
+    colour_type = COLOUR_TYPES[pixels.size // (height * width)]
+    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, colour_type)
     deflated = isal_zlib.compress(lines.data, DEFLATE_LEVEL)
     return b"".join((SIGNATURE, _chunk(b"IHDR", header), _chunk(b"IDAT", deflated), _chunk(b"IEND", b"")))
 
