@@ -21,7 +21,7 @@ from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbs
 from benchmarks.peers import PYBGS, frames_of
 from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.threads import usable_cores
+from sbsdb_cli.core.limits import usable_cores
 from sbsdb_cli.evaluation import evaluate, labelled_frames
 from sbsdb_cli.read import open_source
 

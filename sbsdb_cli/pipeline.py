@@ -1,22 +1,22 @@
-"""Reader -> method -> writers."""
+"""Reader -> method -> results: the one path that frames take, for every command and for the Python API."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from dataclasses import replace
 
+from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.errors import DamagedInputError, SettingsError
-from sbsdb_cli.core.frames import Extent, Frame, Picture, Result
-from sbsdb_cli.core.limits import check_memory
-from sbsdb_cli.core.separation import Separation
-from sbsdb_cli.core.settings import MethodSettings, ReadSettings
-from sbsdb_cli.core.threads import read_ahead, usable_cores, workers, write_behind
-from sbsdb_cli.methods import make_method
-from sbsdb_cli.read import Source, open_source
+from sbsdb_cli.core.frames import Extent, Frame
+from sbsdb_cli.core.limits import check_memory, usable_cores
+from sbsdb_cli.core.settings import LIVE_PRIMING, DiffusionSettings, Settings
+from sbsdb_cli.core.threads import mapped, read_ahead, workers
+from sbsdb_cli.methods import Method, make_method
+from sbsdb_cli.methods.confinement import Confinement, Uncropped
+from sbsdb_cli.methods.sampling import describe, whole_clip
+from sbsdb_cli.read import Source
 from sbsdb_cli.read.reference import Reference
-from sbsdb_cli.write.claims import Origin
-from sbsdb_cli.write.outputs import Output, Outputs, check_paths
+from sbsdb_cli.read.regions import watched_pixels
 
 OnFrame = Callable[[int | None], None]  # hears of each frame done, with the number expected in all
 
@@ -25,117 +25,100 @@ SHORTEST_QUEUE, LONGEST_QUEUE = 2, 16
 PICTURES_IN_QUEUES = 4  # for each place: a frame going in, and the frame, mask and others coming out
 
 
-@dataclass(frozen=True)
-class Job:
-    input: str
-    outputs: Mapping[str, str]  # kind -> path
-    reading: ReadSettings = field(default_factory=ReadSettings)
-    overwrite: bool = False
-    allow_damaged: bool = False
-    reference: str | None = None
+class Analysis:
+    """One pass over a source. With one thread, all work is done on the caller's."""
 
+    def __init__(
+        self, source: Source, settings: Settings, threads: int = 0, on_frame: OnFrame = lambda expected: None
+    ) -> None:
+        self.source, self.settings, self._on_frame = source, settings, on_frame
+        self._threads = threads or usable_cores()
+        first = source.info.first
+        self._reference = None if settings.reference is None else Reference(settings.reference, source)
+        self.watched = watched_pixels(settings.selection, first.luma.shape, source.name)
+        self._confinement = None if self.watched is None else Confinement(self.watched)
+        self._extent = self._confinement.extent if self._confinement else Extent(first.luma.size)
+        queue = min(max(QUEUE_BYTES // first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
+        self.depth = queue if self._threads > 1 else 0  # of the queues between threads
+        self.first_number = self.count = 0
+        self.damage: DamagedInputError | None = None
+        self.notes: list[str] = []
 
-@dataclass(frozen=True)
-class Summary:
-    source: Source
-    frames: int
-    seconds: float
-    written: list[str]
-    notes: list[str]
-    warnings: list[str]
+    def _confined(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        return self._confinement.frames(frames) if self._confinement else frames
 
-
-class _Run:
-    """A job's input and outputs, from claiming them to putting them in place."""
-
-    def __init__(self, job: Job) -> None:
-        self._job, self._began = job, time.perf_counter()
-        check_paths(job.outputs)
-        self.source = source = open_source(job.input, job.reading)
-        self.reference = None if job.reference is None else Reference(job.reference, source)
-        origin = Origin(
-            source.name, source.files + (self.reference.files if self.reference else []), source.stems
-        )
-        planned = [Output(kind, name, source.info) for kind, name in job.outputs.items()]
-        self.outputs = Outputs(planned, origin, job.overwrite)
-        self._damage: DamagedInputError | None = None
-
-    def until_damage(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+    def _until_damage(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         """End normally at a break, so that the method still gives results for the frames it holds."""
+        frame = None
         try:
-            yield from frames
+            for frame in frames:
+                yield frame
         except DamagedInputError as error:
-            self._damage = error
+            if frame is None:
+                raise
+            self.damage = error
 
-    def finish(self, settings: dict[str, Any], frames: int, notes: list[str]) -> Summary:
-        job, damage = self._job, self._damage
-        if damage and not frames:
-            raise damage
-        settings = {**settings, **asdict(job.reading), "reference": job.reference}
-        refused = bool(damage) and not job.allow_damaged
-        written = self.outputs.commit(settings, bool(damage), as_partial=refused)
-        if refused:
-            raise DamagedInputError(f"{damage}; kept as {', '.join(written)} (--allow-damaged accepts it)")
-        warnings = self.source.warnings + ([str(damage)] if damage else [])
-        return Summary(self.source, frames, time.perf_counter() - self._began, written, notes, warnings)
-
-
-def run(job: Job, settings: MethodSettings, on_frame: OnFrame = lambda expected: None) -> Summary:
-    """Write a result for every frame."""
-    this = _Run(job)
-    source, outputs, expected = this.source, this.outputs, this.source.expected_count
-    depth = min(max(QUEUE_BYTES // source.info.first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
-
-    def write(found: Separation) -> None:
-        draw = {
-            "mask": lambda: Picture((found.mask(),)),
-            "background": found.background,
-            "difference": found.difference,
-        }
-        outputs.write(Result(found.frame, {kind: draw[kind]() for kind in job.outputs}))
-        on_frame(expected)
-
-    with outputs, workers("method", usable_cores()) as pool:
-        method = make_method(settings, source.info.first, Extent(source.info.first.luma.size), pool)
-        check_memory(
-            source.name, method.memory_needed + PICTURES_IN_QUEUES * depth * source.info.first.nbytes
-        )
-        if this.reference and not method.sampling:
+    def _make_method(self, pool: Executor) -> Method:
+        source, settings = self.source, self.settings.method
+        first = source.info.first
+        if source.info.is_live and isinstance(settings, DiffusionSettings) and settings.priming is None:
+            settings = replace(settings, priming=LIVE_PRIMING)
+        seen = self._confinement.cropped(first) if self._confinement else first
+        method = make_method(settings, seen, self._extent, pool)
+        check_memory(source.name, method.memory_needed + PICTURES_IN_QUEUES * self.depth * first.nbytes)
+        if self._reference and not method.sampling:
             raise SettingsError("--reference needs --window all: a sliding window keeps no background")
+        if method.sampling:
+            source.check_sampling(method.sampling)
+        self.notes = method.notes
+        return method
+
+    @contextmanager
+    def running(self, draw: Callable[[Result], object] | None = None) -> Iterator[Iterator[Result]]:
+        """Refuses on entry what cannot be done; the work begins with the first result.
+
+        `draw` computes what will be read of each result, ahead of time and on other threads.
+        """
+        with (
+            workers("method", self._threads if self.depth else 0) as pool,
+            closing(self._results(self._make_method(pool))) as results,
+        ):
+            if draw is None or not self.depth or self.source.info.is_live:  # looking ahead is a delay
+                yield results
+            else:
+                yield mapped(pool, lambda result: (draw(result), result)[1], results, self.depth)
+
+    def _results(self, method: Method) -> Generator[Result, None, None]:
+        source, confinement = self.source, self._confinement
+        depth, expected = self.depth if source.may_read_ahead else 0, source.expected_count
         with read_ahead(source.frames(), depth) as frames:
             if method.sampling:
-                with read_ahead(source.sample(method.sampling), LONGEST_QUEUE) as samples:
-                    method.prime(
-                        samples, this.reference.sample(method.sampling.count) if this.reference else None
-                    )
-            write_behind(method.process(this.until_damage(frames)), write, depth)
-        return this.finish({"method": settings.method, **asdict(settings)}, outputs.count, method.notes)
+                with read_ahead(source.sample(method.sampling), depth and LONGEST_QUEUE) as samples:
+                    reference = self._reference.sample(method.sampling.count) if self._reference else None
+                    method.prime(self._confined(samples), reference and self._confined(reference))
+            for found in method.process(self._confined(self._until_damage(frames))):
+                self.first_number = self.first_number or found.frame.number
+                self.count += 1
+                self._on_frame(expected)
+                yield Result(Uncropped(found, confinement) if confinement else found, self.settings.selection)
 
+    def plate(self) -> Frame:
+        """One picture of the empty scene. Ignored pixels are the first frame's."""
+        from sbsdb_cli.methods.clean_plate import clean_plate
 
-def make_plate(job: Job, on_frame: OnFrame = lambda expected: None) -> Summary:
-    """Write one picture of the empty scene."""
-    this = _Run(job)
-    from sbsdb_cli.methods.clean_plate import clean_plate
-    from sbsdb_cli.methods.sampling import describe, whole_clip
-
-    source = this.source
-    sampling = whole_clip(source.info.first)
-    check_memory(source.name, (sampling.count + PICTURES_IN_QUEUES) * source.info.first.nbytes)
-    with this.outputs:
+        source = self.source
+        sampling = whole_clip(source.info.first)
+        check_memory(source.name, (sampling.count + PICTURES_IN_QUEUES) * source.info.first.nbytes)
+        source.check_sampling(sampling)
         samples = []
-        for frame in source.sample(sampling):
+        for frame in self._confined(source.sample(sampling)):
             samples.append(frame)
-            on_frame(min(sampling.count, source.expected_count or sampling.count))
+            self._on_frame(min(sampling.count, source.expected_count or sampling.count))
         with closing(source.frames(samples[-1].number)) as ending:  # damage shows at the end of a clip
-            last = max((frame.number for frame in this.until_damage(ending)), default=samples[-1].number)
-        this.outputs.write(
-            Result(
-                samples[0],
-                {
-                    "plate": clean_plate(
-                        [frame.picture for frame in samples], Extent(source.info.first.luma.size)
-                    )
-                },
-            )
-        )
-        return this.finish({}, last - samples[0].number + 1, [describe([frame.number for frame in samples])])
+            last = max(frame.number for frame in self._until_damage(ending))
+        self.first_number, self.count = samples[0].number, last - samples[0].number + 1
+        self.notes = [describe([frame.number for frame in samples])]
+        plate = clean_plate([frame.picture for frame in samples], self._extent)
+        if self._confinement and (whole := samples[0].whole):
+            plate = self._confinement.pasted(plate, [plane.copy() for plane in whole.picture.planes])
+        return replace(samples[0], picture=plate, whole=None)

@@ -2,18 +2,18 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
 
-from sbsdb_cli.core.frames import Extent, Picture, Result
-from sbsdb_cli.core.settings import DiffusionSettings
-from sbsdb_cli.methods import make_method
+from sbsdb_cli.core.frames import Frame, Picture
+from sbsdb_cli.core.settings import DiffusionSettings, Settings
+from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read import open_source
 
 SAMPLES = Path(__file__).parent.parent / "sample_videos"
@@ -63,25 +63,23 @@ def moving_square(count=12, width=96, height=64):
     return frames
 
 
+class Drawn(NamedTuple):
+    frame: Frame
+    pictures: dict
+
+    @property
+    def mask(self):
+        return self.pictures["mask"].luma
+
+
 def analyse(path, settings=None, wanted=frozenset({"mask"})):
     """A method's results, without the writers."""
-    source = open_source(str(path))
-    with ThreadPoolExecutor(2) as pool:
-        method = make_method(
-            settings or DiffusionSettings(), source.info.first, Extent(source.info.first.luma.size), pool
-        )
-        if method.sampling:
-            method.prime(source.sample(method.sampling), None)
-        return [
-            Result(
-                found.frame,
-                {
-                    kind: Picture((found.mask(),)) if kind == "mask" else getattr(found, kind)()
-                    for kind in wanted
-                },
-            )
-            for found in method.process(source.frames())
-        ]
+
+    def picture(result, kind):
+        return Picture((result.mask,)) if kind == "mask" else getattr(result.separation, kind)()
+
+    with Analysis(open_source(str(path)), Settings(settings or DiffusionSettings())).running() as results:
+        return [Drawn(one.separation.frame, {kind: picture(one, kind) for kind in wanted}) for one in results]
 
 
 def planes_of(results, kind):

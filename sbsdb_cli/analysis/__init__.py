@@ -1,1 +1,1 @@
-"""Masks -> scores."""
+"""Masks -> objects, events, pictures to watch, and scores."""

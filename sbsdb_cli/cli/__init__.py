@@ -4,20 +4,38 @@ import gc
 import os
 import signal
 import sys
-from types import FrameType
+from typing import Any
 
 import click
 
 from sbsdb_cli.cli.background import background
 from sbsdb_cli.cli.evaluate import evaluate
+from sbsdb_cli.cli.events import events
+from sbsdb_cli.cli.preview import preview
 from sbsdb_cli.cli.run import run
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
+from sbsdb_cli.core.names import URL, shown
+from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal, tune_for_speed
 
-FAILED, WRONG_USAGE, BY_SIGNAL = 1, 2, 128
-COLLECT_EVERY = 20_000  # new objects
+FAILED, WRONG_USAGE, PIPE_CLOSED = 1, 2, BY_SIGNAL + 13
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # the reader has had enough, which is no fault
+            return PIPE_CLOSED
+
+
+@click.group(
+    cls=_Commands,
+    commands=[run, events, preview, background, evaluate],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="sbsdb")
 def sbsdb() -> None:
     """Separate moving objects from the background in fixed-camera video.
@@ -28,15 +46,12 @@ def sbsdb() -> None:
     """
 
 
-sbsdb.add_command(run)
-sbsdb.add_command(background)
-sbsdb.add_command(evaluate)
-
-
-def _stop(number: int, _: FrameType | None) -> None:
-    # Unwinding removes the unfinished outputs; a second signal must not cut that short.
-    signal.signal(number, signal.SIG_IGN)
-    sys.exit(BY_SIGNAL + number)
+def _without_passwords(message: str, arguments: list[str]) -> str:
+    """A message may quote any argument that it finds wrong."""
+    for url in filter(None, map(URL.search, arguments)):
+        for quoted in (url[0], repr(url[0])[1:-1]):
+            message = message.replace(quoted, shown(url[0]))
+    return message
 
 
 def exit_status(arguments: list[str]) -> int:
@@ -54,18 +69,16 @@ def exit_status(arguments: list[str]) -> int:
         message, status = str(error), FAILED
     except MemoryError:
         message, status = "out of memory", FAILED
-    click.echo(f"sbsdb: error: {' '.join(message.splitlines())}", err=True)
+    click.echo(f"sbsdb: error: {' '.join(_without_passwords(message, arguments).splitlines())}", err=True)
     return status
 
 
 def main() -> None:
-    # The pipeline's own threads fill the cores; OpenBLAS's would only spin beside them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGINT, _stop)
-    signal.signal(signal.SIGTERM, _stop)
-    # numba's start-up makes a great many lasting objects. Searching them for cycles, as the collector would
-    # many times over and once more at exit, costs a third of a second.
-    gc.set_threshold(COLLECT_EVERY)
+    tune_for_speed()
+    signal.signal(signal.SIGINT, exit_by_signal)
+    signal.signal(signal.SIGTERM, exit_by_signal)
     status = exit_status(sys.argv[1:])
-    gc.freeze()
+    if status == PIPE_CLOSED:  # or Python would complain when it flushes standard output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # spares a last search for cycles
     sys.exit(status)

@@ -1,27 +1,26 @@
 """`sbsdb background`"""
 
-from fractions import Fraction
+from typing import Any
 
 import click
 
-from sbsdb_cli.cli.options import input_options
-from sbsdb_cli.cli.report import progress, summarise
-from sbsdb_cli.core.settings import Position, ReadSettings
+from sbsdb_cli.cli import options
+from sbsdb_cli.cli.execution import execute
+from sbsdb_cli.write.paths import PLATE
 
 
-@click.command()
-@click.argument("source", metavar="INPUT")
-@click.option("--out", metavar="FILE", required=True, help="The picture to write: .png, .tif or .jpg.")
-@input_options
-def background(
-    source: str,
-    out: str,
-    start: Position | None,
-    end: Position | None,
-    fps: Fraction | None,
-    overwrite: bool,
-    allow_damaged: bool,
-) -> None:
+@click.command(
+    cls=options.Command,
+    groups={
+        "Output": [options.option("--out PATH", "The picture to write: .png, .tif or .jpg.", required=True)],
+        "Where to look": options.REGIONS,
+        "Running": [*options.RUNNING, options.JSON_SUMMARY],
+        **options.READING,
+        **options.MANY_INPUTS,
+    },
+)
+@options.inputs_argument
+def background(**given: Any) -> int:
     """Make one clean picture of the empty scene.
 
     It is put together from frames spread over the whole clip, so the scene need never be empty.
@@ -30,12 +29,4 @@ def background(
     Example:
       sbsdb background input.avi --out plate.png
     """
-    reading = ReadSettings(start, end, fps)
-
-    from sbsdb_cli import pipeline  # late, so that --help and usage errors need no NumPy
-
-    with progress() as on_frame:
-        summary = pipeline.make_plate(
-            pipeline.Job(source, {"plate": out}, reading, overwrite, allow_damaged), on_frame
-        )
-    summarise(summary)
+    return execute("background", {PLATE: given["out"]}, given)

@@ -1,68 +1,138 @@
-"""Options and value types that commands share."""
+"""The options, in the groups that --help shows. Their values are read by `core.options`."""
 
-import re
-from collections.abc import Callable
-from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from sbsdb_cli.core.settings import ASSUMED_RATE, Position
+from sbsdb_cli.cli.config import load_config
+from sbsdb_cli.core.settings import (
+    ASSUMED_RATE,
+    BASES,
+    FILE_PRIMING,
+    LIVE_PRIMING,
+    METHOD_SETTINGS,
+    POLARITIES,
+    DiffusionSettings,
+    EigenSettings,
+    EventSettings,
+    PaperSettings,
+    ReadSettings,
+)
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-SECONDS = r"([0-9]+\.?[0-9]*|\.[0-9]+)"
-
-
-class Parsed(click.ParamType):  # type: ignore[type-arg]
-    """A value that `parse` reads, or refuses with an ArithmeticError or a ValueError."""
-
-    def __init__(self, name: str, parse: Callable[[str], Any], expected: str) -> None:
-        self.name, self._parse, self._expected = name, parse, expected
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        try:
-            return self._parse(str(value))
-        except (ArithmeticError, ValueError):
-            self.fail(f"'{value}' is not {self._expected}", param, ctx)
+Groups = dict[str, list[click.Option]]
 
 
-def number_or(word: str, meaning: Any, number: type[int] | type[float]) -> Parsed:
-    expected = f"a {'whole ' if number is int else ''}number or '{word}'"
-    return Parsed(f"n|{word}", lambda text: meaning if text == word else number(text), expected)
+def option(declaration: str, text: str, default: object = None, **details: Any) -> click.Option:
+    """From "--name VALUE" or "--flag". The default is only shown: an option that is not given stays None."""
+    name, _, value = declaration.partition(" ")
+    if default is not None:
+        text += f"  [default: {f'{default:g}' if isinstance(default, float) else default}]"
+    return click.Option([name], help=text, **({"metavar": value} if value else {"is_flag": True}), **details)
 
 
-def parse_position(text: str) -> Position:
-    if text.isdecimal():
-        return int(text)
-    if match := re.fullmatch(rf"(?:([0-9]+):)?([0-9]+):{SECONDS}", text):
-        hours, minutes, seconds = (Fraction(part or 0) for part in match.groups())
-        return (hours * 60 + minutes) * 60 + seconds
-    if re.fullmatch(f"{SECONDS}s?", text):
-        return Fraction(text.removesuffix("s"))
-    raise ValueError(text)
+class Command(click.Command):
+    def __init__(self, name: str, groups: Groups, params: list[click.Parameter], **details: Any) -> None:
+        self.groups = groups
+        super().__init__(
+            name, params=[*params, *(one for group in groups.values() for one in group)], **details
+        )
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, group in self.groups.items():
+            with formatter.section(title):
+                formatter.write_dl([row for one in group if (row := one.get_help_record(ctx))], col_max=22)
 
 
-def parse_blocks(text: str) -> tuple[int, int]:
-    across, down = re.split("[x×X]", text)
-    return int(across), int(down)
-
-
-BLOCKS = Parsed("nxm", parse_blocks, "a number of blocks across and down, such as 2x2")
-POSITION = Parsed("frame|time", parse_position, "a frame number (120) or a time (4.8s, 1:30, 01:02:03.5)")
-RATE = Parsed("rate", Fraction, "a frame rate (25, 29.97, 30000/1001)")
-
-
-def input_options(command: Command) -> Command:
-    options = [
-        click.option("--start", type=POSITION, help="First frame to use: a number from 1, or 4.8s, or 1:30."),
-        click.option("--end", type=POSITION, help="Last frame to use."),
-        click.option("--fps", type=RATE, help=f"Frame rate.  [default: the input's own, or {ASSUMED_RATE}]"),
-        click.option(
-            "--overwrite", is_flag=True, help="Replace outputs that are not this input's own results."
-        ),
-        click.option("--allow-damaged", is_flag=True, help="Accept an input that breaks off."),
+CONFIG = option(
+    "--config FILE",
+    "A TOML file of options; flags win over it.",
+    is_eager=True,
+    expose_value=False,
+    callback=load_config,
+)
+REGIONS = [
+    option(
+        "--roi REGION",
+        "Look only here: x,y,width,height, a polygon x1,y1,x2,y2,x3,y3,... or a mask picture. Repeatable.",
+        multiple=True,
+    ),
+    option("--exclude REGION", "Ignore this region, such as a clock or a tree. Repeatable.", multiple=True),
+]
+AREAS = [
+    option("--min-area PIXELS", "Drop smaller objects."),
+    option("--max-area PIXELS", "Drop larger objects."),
+]
+SENSITIVITY = option(
+    "--sensitivity X",
+    "From 0.1 to 10. Higher finds fainter objects, and raises more false alarms.",
+    DiffusionSettings.sensitivity,
+)
+WHAT_TO_FIND = {"What to find": [*REGIONS, *AREAS, SENSITIVITY]}
+EVENT_RULES = [
+    option("--merge SECONDS", "Motion less than this far apart is one event.", EventSettings.merge),
+    option("--min-duration SECONDS", "Drop shorter events.", EventSettings.min_duration),
+]
+READING = {
+    "Input": [
+        option("--start FRAME|TIME", "The first frame to use: a number from 1, or 4.8s, or 1:30."),
+        option("--end FRAME|TIME", "The last frame to use."),
+        option("--fps RATE", "Replace the input's timing.", f"its own, or {ASSUMED_RATE}"),
+        option("--timeout SECONDS", "Give up on a live input that stalls; 0 is never.", ReadSettings.timeout),
+        option("--allow-damaged", "Accept an input that breaks off."),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+}
+RUNNING = [
+    CONFIG,
+    option("--overwrite", "Replace outputs that are not this input's own results."),
+    option("--quiet", "Print only errors and warnings."),
+]
+JSON_SUMMARY = option("--json", "Print a line of JSON about each input.")
+MANY_INPUTS = {
+    "Many inputs ({stem} and {parent} in a PATH stand for each one's name and folder)": [
+        option(
+            "--inputs-from FILE", "Read more inputs from this file, one on each line; - is standard input."
+        ),
+        option("--jobs N", "Inputs to work on at once.", "one for each core", type=click.IntRange(min=1)),
+        option("--resume", "Skip inputs whose outputs were made from them with these settings."),
+        option("--scheduler ADDRESS", "Run on this Dask cluster, which must see the same files."),
+    ]
+}
+METHODS = {
+    "Method": [
+        option("--method NAME", f"One of {', '.join(METHOD_SETTINGS)}.", DiffusionSettings.method),
+        option(
+            "--window N",
+            "Frames in the sliding window; 'all' is the paper's off-line form.",
+            DiffusionSettings.window,
+        ),
+        option("--reference FILE", "Learn the background from this picture or clip."),
+        option("--freeze", "Do not adapt the background once it is learnt."),
+        option(
+            "--absorb-after SECONDS",
+            "Until a stopped object becomes background, or 'never'.",
+            DiffusionSettings.absorb_after,
+        ),
+        option(
+            "--priming SECONDS",
+            "Learn the first background from so much of the opening.",
+            f"{FILE_PRIMING:g}, or {LIVE_PRIMING:g} if live",
+        ),
+    ],
+    "For --method paper and eigen": [
+        option(
+            "--polarity WHICH",
+            f"Find what is {', '.join(POLARITIES[:-1])} or {POLARITIES[-1]}.",
+            f"{PaperSettings.polarity} for paper, {EigenSettings.polarity} for eigen",
+        ),
+        option("--mu X", "The histogram's slope at the threshold, such as -0.001.", "auto"),
+        option("--rank N", "eigen: the number of modes in the background.", "auto"),
+        option("--blocks NxM", "paper: blocks across and down.", "x".join(map(str, PaperSettings.blocks))),
+        option("--overlap PIXELS", "paper: what neighbouring blocks share.", PaperSettings.overlap),
+        option(
+            "--epsilon X", "paper: the kernel's scale, in squared grey levels summed over the frame.", "auto"
+        ),
+        option("--basis NAME", f"paper: the eigenvectors, {' or '.join(BASES)}.", PaperSettings.basis),
+        option("--no-stretch", "paper: do not stretch the background from black to white."),
+    ],
+}
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1)

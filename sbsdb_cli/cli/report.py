@@ -1,50 +1,97 @@
-"""What a command says on standard error while it works, and when it is done."""
+"""What a command says while it works, and about each input when it is done."""
 
+import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from sbsdb_cli.pipeline import Summary
+from sbsdb_cli.analysis.events import Event
+from sbsdb_cli.core.names import counted
+from sbsdb_cli.jobs.job import Summary
+from sbsdb_cli.write.tables import EventsWriter, standard_output
+
+LISTED_OUTPUTS = 6
 
 
-def say(message: str) -> None:
-    click.echo(f"sbsdb: {message}", err=True)
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[int | None], None]]:
-    """Gives the callback for each frame: a bar on a terminal, and nothing elsewhere."""
-    from sbsdb_cli.core import compiling
-
-    if not sys.stderr.isatty():
-        with compiling.announced(say):
-            yield lambda expected: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(unit=" frames", leave=False) as bar:
-
-        def advance(expected: int | None) -> None:
-            if bar.n == 0:  # keep the start-up out of the rate
-                bar.reset(expected)
-            bar.update()
-
-        with compiling.announced(lambda message: bar.write(f"sbsdb: {message}", sys.stderr)):
-            yield advance
-
-
-def summarise(summary: "Summary") -> None:
-    info = summary.source.info
-    height, width = info.first.luma.shape
-    for warning in summary.warnings:
-        say(f"warning: {warning}")
-    notes = [f"no frame rate given, so {info.rate} fps assumed"] if info.rate_assumed else []
-    say(
-        f"{summary.source.name}: {summary.frames} frame{'s' * (summary.frames != 1)} of {width}x{height} "
-        f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} frames/s) "
-        + "; ".join([f"-> {', '.join(summary.written)}", *notes, *summary.notes])
+def _described(summary: Summary) -> str:
+    if summary.status == "skipped":
+        return "skipped, as its outputs are up to date"
+    assert summary.frames and summary.seconds
+    outputs = summary.outputs[:LISTED_OUTPUTS] + ["..."] * (len(summary.outputs) > LISTED_OUTPUTS)
+    work = (
+        f"{counted(summary.frames, 'frame')} of {summary.width}x{summary.height} "
+        f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} frames/s)"
     )
+    return "; ".join([f"{work} -> {', '.join(outputs)}" if outputs else work, *summary.notes])
+
+
+class Report:
+    """Messages and the bar go to standard error, and data to standard output."""
+
+    def __init__(self, is_quiet: bool, as_json: bool, prints_events: bool) -> None:
+        self._is_quiet, self._prints_summaries = is_quiet, as_json and not prints_events
+        self._events = EventsWriter(standard_output(), as_json) if prints_events else None
+        self._bar: Any = None
+        self.counts = dict.fromkeys(("done", "skipped", "failed"), 0)
+
+    @contextmanager
+    def showing(self, unit: str, total: int | None = None) -> Iterator[None]:
+        """With a progress bar, on a terminal."""
+        if sys.stderr.isatty() and not self._is_quiet:
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=total, unit=f" {unit}", leave=False)
+        try:
+            yield
+        finally:
+            if self._bar is not None:
+                self._bar.close()
+                self._bar = None
+            if self._events and (self._events.has_begun or any(self.counts.values())):
+                self._events.close()
+
+    @contextmanager
+    def _printing(self) -> Iterator[None]:
+        if self._bar is None:
+            yield
+        else:
+            with self._bar.external_write_mode(sys.stderr):
+                yield
+
+    def advance(self, total: int | None) -> None:
+        if self._bar is not None:
+            if self._bar.n == 0 and self._bar.total is None:  # keep the start-up out of the rate
+                self._bar.reset(total)
+            self._bar.update()
+
+    def say(self, message: str, is_needed: bool = False) -> None:
+        if is_needed or not self._is_quiet:
+            with self._printing():
+                click.echo(f"sbsdb: {' '.join(message.splitlines())}", err=True)
+
+    def event(self, name: str, event: Event) -> None:
+        if self._events:
+            with self._printing():
+                self._events.write(name, event)
+
+    def data(self, name: str, summary: Summary) -> None:
+        if self._prints_summaries:
+            with self._printing():
+                click.echo(json.dumps({"input": name, **asdict(summary)}))
+
+    def finished(self, name: str, summary: Summary) -> None:
+        self.counts[summary.status] += 1
+        for warning in summary.warnings:
+            self.say(f"warning: {warning}", is_needed=True)
+        if summary.error:
+            self.say(f"error: {summary.error}", is_needed=True)
+        else:
+            self.say(f"{name}: {_described(summary)}")
+
+    def total(self) -> None:
+        parts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
+        self.say(f"{counted(sum(self.counts.values()), 'input')}: {parts}")

@@ -35,7 +35,7 @@ def reported_as(kind: type[SbsdbError], subject: str) -> Iterator[None]:
     """Turn whatever a file library raises into `kind`, as "subject: cause"."""
     try:
         yield
-    except (SbsdbError, MemoryError):
+    except (SbsdbError, MemoryError, BrokenPipeError):  # the last: whoever read our output has had enough
         raise
     except Exception as error:  # parsers raise anything at all on broken files
         raise kind(f"{subject}: {cause_of(error)}") from error

@@ -100,16 +100,6 @@ class Frame:
         return self.stem or f"{self.number:06d}"
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
-    frame: Frame
-    pictures: dict[str, Picture]
-
-    @property
-    def mask(self) -> Array:
-        return self.pictures["mask"].luma
-
-
 class Extent(NamedTuple):
     """The part of the frame that a method is shown."""
 
@@ -135,3 +125,4 @@ class ClipInfo:
     time_base: Fraction  # every frame's time is a multiple of this
     frame_count: int | None  # as declared, so only a guide
     pixel_aspect: Fraction | None = None
+    is_live: bool = False  # it can be read once only

@@ -1,5 +1,6 @@
-"""Stated limits, checked before any work."""
+"""Stated limits and the machine's, checked before any work."""
 
+import math
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ MAX_PIXELS = 8192 * 8192
 MAX_WINDOW = 256
 MAX_BLOCKS = 32  # each way
 CONTAINER_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
+CONTAINER_CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
 
 
 def check_frame_size(name: str, width: int, height: int) -> None:
@@ -19,6 +21,14 @@ def check_frame_size(name: str, width: int, height: int) -> None:
             f"{name}: frames of {width}x{height} are past the limit of "
             f"{MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} megapixels"
         )
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no container, or one without a limit
+        quota, period = map(int, CONTAINER_CPU_LIMIT.read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
 
 
 def memory_at_hand() -> int | None:

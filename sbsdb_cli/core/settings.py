@@ -1,14 +1,15 @@
 """Every setting and its default. Free of NumPy, so that the command line starts at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.core.limits import MAX_BLOCKS, MAX_WINDOW
 
 Position = int | Fraction  # a frame number, or a time in seconds
+Region = tuple[int, ...] | str | Any  # a rectangle or a polygon, a mask picture's path, or its array
 Basis = Literal["orthonormal", "right"]
 Polarity = Literal["bright", "dark", "both"]
 
@@ -18,11 +19,16 @@ ASSUMED_RATE = Fraction(25)
 MIN_RATE, MAX_RATE = Fraction(1, 100_000), 1_000_000
 MIN_SENSITIVITY, MAX_SENSITIVITY = 0.1, 10
 FILE_PRIMING, LIVE_PRIMING = 24.0, 2.0  # seconds that the first background is learnt from
+LONGEST_SECONDS = 1_000_000  # for any option that is a span of time
 
 
 def _require(holds: bool, message: str) -> None:
     if not holds:
         raise SettingsError(message)
+
+
+def _check_seconds(flag: str, seconds: float) -> None:
+    _require(0 <= seconds <= LONGEST_SECONDS, f"{flag} must be from 0 to {LONGEST_SECONDS:,} seconds")
 
 
 def _check_window(window: object) -> None:
@@ -39,8 +45,10 @@ class ReadSettings:
     start: Position | None = None
     end: Position | None = None
     fps: Fraction | None = None
+    timeout: float = 15.0  # seconds without a frame after which a live input has stalled; 0 is never
 
     def __post_init__(self) -> None:
+        _check_seconds("--timeout", self.timeout)
         for name, position in (("start", self.start), ("end", self.end)):
             _require(not isinstance(position, int) or position >= 1, f"--{name}: frames count from 1")
         if self.start is not None and self.end is not None and type(self.start) is type(self.end):
@@ -62,7 +70,7 @@ class DiffusionSettings:
     priming: float | None = None  # seconds; None depends on whether the input is live
 
     def __post_init__(self) -> None:
-        _require(self.priming is None or 0 <= self.priming < math.inf, "--priming must be 0 seconds or more")
+        _check_seconds("--priming", self.priming or 0)
         _require(self.window is not None, "--window all needs --method paper")
         _check_window(self.window)
         _require(
@@ -121,3 +129,53 @@ class EigenSettings:
 
 MethodSettings = DiffusionSettings | PaperSettings | EigenSettings
 METHOD_SETTINGS: dict[str, type[MethodSettings]] = {kind.method: kind for kind in get_args(MethodSettings)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Where to look, and which objects to keep."""
+
+    roi: tuple[Region, ...] = ()
+    exclude: tuple[Region, ...] = ()
+    min_area: int = 1  # pixels, like max_area; both ends are included
+    max_area: int | None = None
+
+    def __post_init__(self) -> None:
+        _require(self.min_area >= 0, "--min-area must be 0 or more pixels")
+        _require(
+            self.max_area is None or self.max_area >= max(self.min_area, 1),
+            "--max-area must be at least 1 pixel, and no less than --min-area",
+        )
+
+    @property
+    def pictures(self) -> list[str]:
+        return [region for region in self.roi + self.exclude if isinstance(region, str)]
+
+
+@dataclass(frozen=True)
+class EventSettings:
+    """All in seconds."""
+
+    merge: float = 2.0
+    min_duration: float = 0.2
+    pad: float = 1.0  # before and after the event, in its clip
+
+    def __post_init__(self) -> None:
+        _check_seconds("--merge", self.merge)
+        _check_seconds("--min-duration", self.min_duration)
+        _check_seconds("--pad", self.pad)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that decides a result, but for the input."""
+
+    method: MethodSettings = field(default_factory=DiffusionSettings)
+    reading: ReadSettings = field(default_factory=ReadSettings)
+    selection: Selection = field(default_factory=Selection)
+    events: EventSettings = field(default_factory=EventSettings)
+    reference: str | None = None
+    at: Position | None = None  # the frame that a preview shows; None is the busiest
+
+    def __post_init__(self) -> None:
+        _require(not isinstance(self.at, int) or self.at >= 1, "--at: frames count from 1")

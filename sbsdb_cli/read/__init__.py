@@ -1,32 +1,52 @@
-"""Files -> frames."""
+"""Files, streams and arrays -> frames."""
 
 import glob
+from collections.abc import Sequence
 from pathlib import Path
+from threading import Event
 
 from sbsdb_cli.core.errors import InputError, reported_as
+from sbsdb_cli.core.names import is_live, is_pattern
 from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.images import ImageSource, images_among, is_image
 from sbsdb_cli.read.source import Source
+from sbsdb_cli.read.stream import StreamSource
 from sbsdb_cli.read.video import VideoSource
 
-__all__ = ["Source", "open_source"]
+__all__ = ["Source", "files_of", "open_source"]
 
 
-def open_source(name: str, settings: ReadSettings | None = None) -> Source:
-    """Open a video, an image, a multi-page TIFF, or a folder or glob of images."""
-    settings = settings or ReadSettings()
+def files_of(name: str, images: Sequence[str] = ()) -> list[Path]:
+    """The files that make up an input, in order. `images` are a sequence that was given file by file."""
     path = Path(name)
     with reported_as(InputError, name):
+        if images:
+            return images_among(name, map(Path, images))
         if path.is_dir():
-            return ImageSource(name, images_among(name, path.iterdir()), settings)
-        if not path.exists() and glob.escape(name) != name:
-            matches = map(Path, glob.iglob(name))  # noqa: PTH207 - Path.glob refuses absolute patterns
-            return ImageSource(name, images_among(name, matches), settings)
+            return images_among(name, path.iterdir())
+        if is_pattern(name):
+            return images_among(name, map(Path, glob.iglob(name)))  # noqa: PTH207 - Path.glob refuses absolute patterns
         size = path.stat().st_size
         if not path.is_file():
             raise InputError(f"{name}: not a regular file or a folder")
         if size == 0:
             raise InputError(f"{name}: the file is empty")
-        if is_image(path):
-            return ImageSource(name, [path], settings)
-        return VideoSource(name, settings)
+        return [path]
+
+
+def open_source(
+    name: str,
+    settings: ReadSettings | None = None,
+    images: Sequence[str] = (),
+    threads: int = 0,
+    stop: Event | None = None,
+) -> Source:
+    """Open a video, a multi-page TIFF, images or a stream. Setting `stop` ends a stream."""
+    settings = settings or ReadSettings()
+    if is_live(name):
+        return StreamSource(name, settings, stop or Event())
+    files = files_of(name, images)
+    with reported_as(InputError, name):
+        return (
+            ImageSource(name, files, settings) if is_image(files[0]) else VideoSource(name, settings, threads)
+        )

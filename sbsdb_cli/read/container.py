@@ -1,5 +1,6 @@
 """One pass over a video file: packets in, decoded frames out, with a tally of what went wrong."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -7,27 +8,31 @@ from types import TracebackType
 from typing import Any
 
 import av
+from av.container import InputContainer
 
 from sbsdb_cli.core.errors import InputError, cause_of
 from sbsdb_cli.core.limits import MAX_PIXELS, check_frame_size
 
 Packet = Any  # generic in some releases of PyAV, and not in others
 
+ALL_PACKETS = (range(sys.maxsize),)
 SHORTFALL_FRAMES = 3  # healthy files miss their declared length by a frame or two
 TEXT_DEMUXERS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw a text file as a video
 
 
 class VideoPass:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, threads: int = 0, container: InputContainer | None = None) -> None:
+        """Of the file `name`, or of a container that is open. With 0 threads, FFmpeg chooses how many."""
+        self.name = name
         # Absolute, or FFmpeg takes "cam-12:30.mp4" for a protocol. A playlist may name local files only.
-        self.container = av.open(
+        self.container = container or av.open(
             str(Path(name).absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
         )
         cover = av.stream.Disposition.attached_pic
         videos = [stream for stream in self.container.streams.video if not stream.disposition & cover]
         try:
             if not videos or self.container.format.name in TEXT_DEMUXERS:
-                raise InputError(f"{name}: the file holds no video")
+                raise InputError(f"{name}: it holds no video")
             self.stream = videos[0]
             self.decoder = self.stream.codec_context
             if self.decoder is None:
@@ -37,6 +42,7 @@ class VideoPass:
             self.container.close()
             raise
         self.decoder.thread_type = av.codec.context.ThreadType.AUTO
+        self.decoder.thread_count = threads
         self.decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # FFmpeg counts its padding too
         self.demuxer_error: str | None = None
         self.decoder_errors = 0
@@ -52,6 +58,14 @@ class VideoPass:
     def stamps_follow_decoding(self) -> bool:
         """AVI stores no presentation times, so those of reordered frames are guesses."""
         return self.container.format.name == "avi" and self.decoder.has_b_frames
+
+    @property
+    def warnings(self) -> list[str]:
+        concealed = (
+            f"{self.name}: the decoder concealed or skipped errors in {self.decoder_errors} "
+            "of its frames; the results around them may be wrong"
+        )
+        return [concealed] if self.decoder_errors else []
 
     def packets(self) -> Iterator[Packet]:
         """The video's packets, until the file ends or the demuxer fails."""

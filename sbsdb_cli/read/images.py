@@ -13,7 +13,7 @@ from sbsdb_cli.core.frames import Array, ClipInfo, FloatScale, Frame, Picture
 from sbsdb_cli.core.settings import ASSUMED_RATE, ReadSettings
 from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES
 from sbsdb_cli.read.orientation import Orientation
-from sbsdb_cli.read.source import Frames, Source
+from sbsdb_cli.read.source import Frames, RereadableSource
 from sbsdb_cli.read.stills import StillDecoder, needs_scale, scale_for
 
 Page = Picture | tuple[Array, Orientation]  # a TIFF's pixels wait for the scale of the whole clip
@@ -44,7 +44,7 @@ def images_among(name: str, paths: Iterable[Path]) -> list[Path]:
     return images
 
 
-class ImageSource(Source):
+class ImageSource(RereadableSource):
     def __init__(self, name: str, files: list[Path], settings: ReadSettings) -> None:
         super().__init__(name, files, settings)
         self._count = len(files)
@@ -55,6 +55,10 @@ class ImageSource(Source):
                 self._count = stack.count
         self._is_stack = self._count > len(files)
         self.stems = [] if self._is_stack else [path.stem for path in files]
+        self._describe()
+
+    def _describe(self) -> None:
+        settings = self.settings
         self._rate = settings.fps or ASSUMED_RATE
         self._scale = self._find_scale()
         with closing(self._read([1])) as frames:

@@ -36,9 +36,9 @@ def _coloured_like(model: Picture, picture: Picture) -> Picture:
 
 
 class Source(ABC):
-    """A clip that can be read any number of times."""
-
     info: ClipInfo
+    may_read_ahead = True  # on another thread
+    sound_lead: Fraction | None = None  # seconds from the file's start to its first frame, if it has sound
 
     def __init__(self, name: str, files: list[Path], settings: ReadSettings) -> None:
         self.name = name
@@ -47,45 +47,23 @@ class Source(ABC):
         self.warnings: list[str] = []
         self.stems: list[str] = []  # the frames' names, where they come from image files
 
-    @cached_property
-    def span(self) -> range:
-        """The numbers that --start and --end select. It may reach past the clip's end."""
-        first = self._number_of(self.settings.start, 1, after=True)
-        last = self._number_of(self.settings.end, OPEN_END - 1, after=False)
-        return range(first, last + 1)
-
     @property
     def expected_count(self) -> int | None:
-        declared = self.info.frame_count
-        return None if declared is None else len(self._span_within(declared))
+        return None
 
+    @abstractmethod
     def frames(self, first: int = 1) -> Frames:
-        """Every frame of the span, from `first` on. Ends with DamagedInputError if the clip breaks off."""
-        span = range(max(first, self.span.start), self.span.stop)
-        return self._checked(self._read_span(span) if span else self._read_some([]))
+        """The frames from --start, or a later `first`, to --end. DamagedInputError ends a broken clip."""
 
+    @abstractmethod
     def sample(self, sampling: Sampling) -> Frames:
-        """Frames spread over the span, or over its opening, in order."""
-        last = self.span.stop - 1
-        if sampling.opening is not None:
-            length = max(sampling.count, math.ceil(sampling.opening * self.info.rate))
-            last = min(last, self.span.start + length - 1)
-        numbers = spread(self._span_within(self._count_up_to(last)), sampling.count)
-        if sampling.opening is not None:
-            numbers = self._cheap_stand_ins(numbers)
-        return self._checked(self._read_some(numbers))
+        """Frames spread over those, or over their opening, in order."""
 
-    def _span_within(self, last: int) -> range:
-        return range(self.span.start, min(self.span.stop, last + 1))
+    def check_sampling(self, sampling: Sampling) -> None:  # noqa: B027 - a file can give any sample
+        """Refuse a sample that cannot be given."""
 
-    def _number_of(self, position: Position | None, default: int, after: bool) -> int:
-        if position is None:
-            return default
-        return min(position if isinstance(position, int) else self._number_at(position, after), OPEN_END - 1)
-
-    def _number_at(self, time: Fraction, after: bool) -> int:
-        """The first frame at or after `time`, or else the last one at or before it."""
-        return 1 + (math.ceil if after else math.floor)(time * self.info.rate)
+    def close(self) -> None:  # noqa: B027 - only a live source holds anything between its passes
+        """Let go of the input."""
 
     def _checked(self, frames: Frames) -> Frames:
         first = self.info.first
@@ -104,6 +82,54 @@ class Source(ABC):
             frames.close()
         if frame is None:
             raise InputError(f"{self.name}: no frame lies between --start and --end")
+
+
+class RereadableSource(Source):
+    """A clip that can be read any number of times."""
+
+    @cached_property
+    def span(self) -> range:
+        """The numbers that --start and --end select. It may reach past the clip's end."""
+        first = self._number_of(self.settings.start, 1, after=True)
+        last = self._number_of(self.settings.end, OPEN_END - 1, after=False)
+        return range(first, last + 1)
+
+    @property
+    def expected_count(self) -> int | None:
+        declared = self.info.frame_count
+        return None if declared is None else len(self._span_within(declared))
+
+    def frames(self, first: int = 1) -> Frames:
+        span = range(max(first, self.span.start), self.span.stop)
+        return self._checked(self._read_span(span) if span else self._read_some([]))
+
+    def sample(self, sampling: Sampling) -> Frames:
+        last = self.span.stop - 1
+        if sampling.opening is not None:
+            length = max(sampling.count, math.ceil(sampling.opening * self.info.rate))
+            last = min(last, self.span.start + length - 1)
+        numbers = spread(self._span_within(self._count_up_to(last)), sampling.count)
+        if sampling.opening is not None:
+            numbers = self._cheap_stand_ins(numbers)
+        return self._checked(self._read_some(numbers))
+
+    def pick(self, numbers: list[int]) -> Frames:
+        """These ascending frames."""
+        if numbers:
+            self._count_up_to(numbers[-1])
+            yield from self._checked(self._read_some(numbers))
+
+    def _span_within(self, last: int) -> range:
+        return range(self.span.start, min(self.span.stop, last + 1))
+
+    def _number_of(self, position: Position | None, default: int, after: bool) -> int:
+        if position is None:
+            return default
+        return min(position if isinstance(position, int) else self._number_at(position, after), OPEN_END - 1)
+
+    def _number_at(self, time: Fraction, after: bool) -> int:
+        """The first frame at or after `time`, or else the last one at or before it."""
+        return 1 + (math.ceil if after else math.floor)(time * self.info.rate)
 
     def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
         """Frames near these that cost less to reach."""

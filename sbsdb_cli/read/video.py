@@ -3,8 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,63 +11,34 @@ import av
 
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
-from sbsdb_cli.core.frames import ClipInfo, Frame
-from sbsdb_cli.core.limits import check_frame_size
-from sbsdb_cli.core.settings import ASSUMED_RATE, MAX_RATE, MIN_RATE, ReadSettings
-from sbsdb_cli.read.container import VideoPass
+from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
 from sbsdb_cli.read.index import VideoIndex
-from sbsdb_cli.read.orientation import Orientation
-from sbsdb_cli.read.source import OPEN_END, Frames, Source
+from sbsdb_cli.read.source import OPEN_END, Frames, RereadableSource
+from sbsdb_cli.read.timeline import Timeline
 
-ALL_PACKETS = (range(OPEN_END),)
 OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
-Stamped = tuple[int, int, av.VideoFrame]  # number, ticks of the time base since the first frame, frame
 
-
-class VideoSource(Source):
-    def __init__(self, name: str, settings: ReadSettings) -> None:
+class VideoSource(RereadableSource):
+    def __init__(self, name: str, settings: ReadSettings, threads: int = 0) -> None:
         super().__init__(name, [Path(name)], settings)
-        with VideoPass(name) as video:
-            video.decoder.thread_type = av.codec.context.ThreadType.SLICE  # frame threads read ahead
+        self._threads = threads
+        with VideoPass(name, threads=1) as video:  # frame threads would read ahead
             first = next(video.decode(ALL_PACKETS), None)
-            if first is None:
-                cause = video.demuxer_error or "the file is damaged or empty"
-                raise InputError(f"{name}: no frame can be decoded: {cause}")
-            check_frame_size(name, first.width, first.height)
-            self._orientation = Orientation.of_av_frame(first)
-            self._origin = self._stamp_of(video, first)
+            self._timeline = timeline = Timeline(video, first, settings.fps)
+            self._origin, self._tick, self.info = timeline.origin, timeline.tick, timeline.info
             # H.264 may store the two fields of a frame as two packets.
-            self._packets_are_frames = not (first.interlaced_frame and video.decoder.name == "h264")
-            self._describe(video, first)
+            self._packets_are_frames = not (first and first.interlaced_frame and video.decoder.name == "h264")
+            if video.container.streams.audio and not settings.fps:
+                start = Fraction(video.container.start_time or 0, av.time_base)
+                self.sound_lead = max((self._origin or 0) * self._tick - start, Fraction(0))
         self._index: VideoIndex | None = None
 
-    def _describe(self, video: VideoPass, first: av.VideoFrame) -> None:
-        stream = video.stream
-        rates = [stream.average_rate, stream.guessed_rate]
-        if self._origin is None:  # a raw stream: the demuxer's rate is a guess, and the codec's is not
-            rates = [video.decoder.framerate]
-        elif video.container.format.name == "avi":  # its average counts the slots of dropped frames
-            rates.reverse()
-        rate = next((rate for rate in rates if rate and MIN_RATE <= rate <= MAX_RATE), None)
-        self._own_rate = rate or ASSUMED_RATE
-        self._tick = stream.time_base if self._origin is not None and stream.time_base else 1 / self._own_rate
-        aspect = stream.sample_aspect_ratio or None
-        seconds = video.declared_seconds()
-        count = round(seconds * self._own_rate) if seconds else None
-        fps = self.settings.fps
-        self.info = ClipInfo(
-            first=self._orientation.apply(Converter().from_av_frame(first)),
-            rate=fps or self._own_rate,
-            rate_assumed=not (fps or rate),
-            time_base=1 / fps if fps else self._tick,
-            frame_count=count if video.container.format.name == "avi" else stream.frames or count,
-            pixel_aspect=1 / aspect if aspect and self._orientation.transpose else aspect,
-        )
-
-    @staticmethod
-    def _stamp_of(video: VideoPass, frame: av.VideoFrame) -> int | None:
-        return frame.dts if video.stamps_follow_decoding else frame.pts
+    @contextmanager
+    def _pass(self) -> Iterator[VideoPass]:
+        with reported_as(InputError, self.name), VideoPass(self.name, self._threads) as video:
+            yield video
 
     def _index_up_to(self, last: int = OPEN_END, stamp: float = math.inf) -> VideoIndex:
         origin = self._origin if self._packets_are_frames else None
@@ -86,8 +56,9 @@ class VideoSource(Source):
         index = self._index_up_to(stamp=self._origin + ticks)
         if index.exact:
             return index.number_of(min(self._origin + ticks, OPEN_END)) - (not after)
-        with reported_as(InputError, self.name), VideoPass(self.name) as video:
-            later = (number for number, reached, _ in self._stamped(video, ALL_PACKETS) if reached >= ticks)
+        with self._pass() as video:
+            frames = self._timeline.stamped(video, video.decode(ALL_PACKETS))
+            later = (number for number, reached, _ in frames if reached >= ticks)
             return next(later, OPEN_END) - (not after)
 
     def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
@@ -99,46 +70,17 @@ class VideoSource(Source):
         pull = min(1, budget / max(cost, 1))
         return sorted({start + int(pull * (n - start)) for start, n in zip(starts, numbers, strict=True)})
 
-    def _stamped(
-        self, video: VideoPass, stretches: Sequence[range], index: VideoIndex | None = None
-    ) -> Iterator[Stamped]:
-        """Number and time the frames. Time always rises, even where the file's clock does not."""
-        usual_step = max(1, round(1 / (self._own_rate * self._tick)))
-        number, ticks, origin = 0, -usual_step, self._origin
-        for frame in video.decode(stretches):
-            stamp = self._stamp_of(video, frame)
-            if index and stamp is not None and origin is not None and number <= index.count - 1:
-                if index.number_of(stamp) <= number:
-                    continue
-                number, ticks = index.number_of(stamp), stamp - origin
-            else:
-                number += 1
-                if stamp is not None and origin is not None and stamp - origin > ticks:
-                    ticks = stamp - origin
-                else:
-                    ticks += usual_step
-                    if stamp is not None and origin is not None and stamp - origin < ticks - 2 * usual_step:
-                        origin = stamp - ticks
-            yield number, ticks, frame
-
-    def _frame(self, converter: Converter, number: int, ticks: int, frame: av.VideoFrame) -> Frame:
-        time = (number - 1) / self.settings.fps if self.settings.fps else ticks * self._tick
-        picture = self._orientation.apply(converter.from_av_frame(frame))
-        # Some encoders tag the first frame only.
-        picture = replace(picture, full_range=self.info.first.full_range, matrix=self.info.first.matrix)
-        return Frame(picture, number, time)
-
     def _read_some(self, numbers: list[int]) -> Frames:
         converter, due = Converter(), deque(numbers)
         # Not every keyframe stands alone (intra refresh). What is missed by way of them is read from the top.
         for index in [self._index, None] if self._index and self._index.exact else [None]:
             if not due:
                 return
-            with reported_as(InputError, self.name), VideoPass(self.name) as video:
+            with self._pass() as video:
                 stretches = index.stretches_for(numbers) if index else ALL_PACKETS
-                for number, ticks, frame in self._stamped(video, stretches, index):
+                for number, ticks, frame in self._timeline.stamped(video, video.decode(stretches), index):
                     if number == due[0]:
-                        yield self._frame(converter, due.popleft(), ticks, frame)
+                        yield self._timeline.frame(converter, due.popleft(), ticks, frame)
                     if not due or number > due[0]:
                         break
 
@@ -157,25 +99,21 @@ class VideoSource(Source):
     def _read_on(self, span: range, stretches: Sequence[range], index: VideoIndex | None) -> Frames:
         converter = Converter()
         number = ticks = last_step = 0
-        with reported_as(InputError, self.name), VideoPass(self.name) as video:
-            for number, reached, frame in self._stamped(video, stretches, index):
+        with self._pass() as video:
+            for number, reached, frame in self._timeline.stamped(video, video.decode(stretches), index):
                 ticks, last_step = reached, max(reached - ticks if number > span.start else 0, 0)
                 if number in span:
-                    yield self._frame(converter, number, ticks, frame)
+                    yield self._timeline.frame(converter, number, ticks, frame)
                 if number >= span.stop - 1:
                     break
             else:
                 held = max(frame.duration or 0, last_step) if number else 0
                 self._check_ending(video, number, ticks + held)
-            if video.decoder_errors:
-                self.warnings = [
-                    f"{self.name}: the decoder concealed or skipped errors in {video.decoder_errors} "
-                    "of its frames; the results around them may be wrong"
-                ]
+            self.warnings = video.warnings or self.warnings
 
     def _check_ending(self, video: VideoPass, read: int, end_ticks: int) -> None:
         video_end = ((self._origin or 0) + end_ticks) * self._tick
-        if video.demuxer_error or video.ends_early(video_end, 1 / self._own_rate):
+        if video.demuxer_error or video.ends_early(video_end, 1 / self._timeline.own_rate):
             declared = f" of {self.info.frame_count}" if self.info.frame_count else ""
             cause = video.demuxer_error or "it ends before its declared length"
             raise DamagedInputError(f"{self.name}: damaged: read {read}{declared} frames: {cause}")

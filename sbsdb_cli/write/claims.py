@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
 from pathlib import Path
 
-from sbsdb_cli.core.errors import OutputError, SettingsError
+from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES
 from sbsdb_cli.write.target import WORK_SUFFIX, Target
 
@@ -22,24 +21,20 @@ class Origin:
     name: str
     files: Sequence[Path]  # everything read, a reference too
     stems: Sequence[str]  # the frames' names; empty where they are numbered
+    is_live: bool = False
 
     def as_seen_from(self, target: Target) -> str:
+        if self.is_live:
+            return self.name
         source = Path(self.name).resolve()
         if source.anchor != target.path.anchor:
             return source.as_posix()
         return Path(os.path.relpath(source, target.path.parent)).as_posix()
 
 
-def check_apart(paths: Sequence[str]) -> None:
-    for (name, path), (other_name, other) in permutations([(p, Path(p).resolve()) for p in paths], 2):
-        if path == other:
-            raise SettingsError(f"{name}: two outputs cannot share one path")
-        if path.is_relative_to(other):
-            raise SettingsError(f"{name}: an output cannot lie inside another's folder, {other_name}")
-
-
 def is_own_result(target: Target, origin: Origin, kind: str) -> bool:
-    record = target.earlier_record()
+    """Whether this run would make it again. No run can do that for a live input."""
+    record = None if origin.is_live else target.earlier_record()
     return record is not None and (record.input, record.kind) == (origin.as_seen_from(target), kind)
 
 
@@ -61,7 +56,8 @@ def check_claim(name: str, target: Target, origin: Origin, kind: str, overwrite:
                 f"{name}: exists, and is not a result of sbsdb; --overwrite allows writing there"
             )
     elif not is_own_result(target, origin, kind):
-        raise OutputError(f"{name}: holds the {record.kind} of {record.input}; --overwrite replaces it")
+        source = "an earlier run" if origin.is_live and record.input == origin.name else record.input
+        raise OutputError(f"{name}: holds the {record.kind} of {source}; --overwrite replaces it")
     elif target.is_folder:
         due = {f"{stem}.png" for stem in origin.stems}
         for entry in target.path.iterdir():

@@ -1,97 +1,55 @@
 """The outputs of one run: claimed together, written frame by frame, and put in place together."""
 
-import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from sbsdb_cli.core.errors import OutputError, SettingsError, reported_as
-from sbsdb_cli.core.frames import ClipInfo, Frame, Picture, Result
-from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES, UNWRITABLE_VIDEO_SUFFIXES, VIDEO_SUFFIXES
-from sbsdb_cli.write.claims import Origin, check_apart, check_claim, is_own_result
-from sbsdb_cli.write.png import PngFolderWriter
+from sbsdb_cli.core.errors import OutputError, reported_as
+from sbsdb_cli.core.frames import ClipInfo
+from sbsdb_cli.core.names import STANDARD_STREAM
+from sbsdb_cli.write.claims import Origin, check_claim, is_own_result
+from sbsdb_cli.write.formats import Writer, check_format, open_writer
+from sbsdb_cli.write.paths import PLATE, PREVIEW, file_suffix
 from sbsdb_cli.write.record import Record
-from sbsdb_cli.write.target import Target
-from sbsdb_cli.write.video import VideoWriter
+from sbsdb_cli.write.target import GrowingTarget, Target
 
 PARTIAL = ".partial"
-PLATE = "plate"  # the one kind of output that is a single picture
-JPEG_SUFFIXES = {".jpg", ".jpeg"}
-PLATE_SUFFIXES = {".png", *JPEG_SUFFIXES, *TIFF_SUFFIXES}
-
-
-class Writer(Protocol):
-    def write(self, frame: Frame, picture: Picture) -> None: ...
-
-    def close(self) -> None: ...
-
-
-def _file_suffix(name: str) -> str:
-    """Empty for a folder of PNGs."""
-    suffix = "" if name.endswith(("/", os.sep)) else Path(name).suffix.lower()
-    return suffix if suffix in IMAGE_SUFFIXES | VIDEO_SUFFIXES | UNWRITABLE_VIDEO_SUFFIXES else ""
-
-
-def check_paths(paths: Mapping[str, str]) -> None:
-    """Refuse outputs that are wrong whatever the input."""
-    for kind, name in paths.items():
-        suffix = _file_suffix(name)
-        if kind == PLATE:
-            if suffix not in PLATE_SUFFIXES:
-                raise SettingsError(f"{name}: the plate is one picture; name a .png, .tif or .jpg file")
-            continue
-        if name in ("", "-"):
-            raise SettingsError(f"'{name}' is not a path to write to")
-        if suffix in UNWRITABLE_VIDEO_SUFFIXES:
-            raise SettingsError(f"{name}: cannot write {suffix} exactly; use .mkv, .avi, .mp4 or .mov")
-        if suffix in IMAGE_SUFFIXES - TIFF_SUFFIXES:
-            raise SettingsError(
-                f"{name}: there is a picture for every frame, so give a folder, a video or a .tif; "
-                "for one picture of the empty scene, use 'sbsdb background'"
-            )
-    check_apart(list(paths.values()))
 
 
 class Output:
     def __init__(self, kind: str, name: str, info: ClipInfo) -> None:
-        self.kind, self.name, self._info = kind, name, info
-        self._suffix = _file_suffix(name)
-        if info.first.float_scale and kind != "mask" and self._suffix not in TIFF_SUFFIXES:
-            raise OutputError(f"{name}: only a .tif can hold the {kind} of floating-point or signed pixels")
-        if info.first.luma.itemsize > 1 and self._suffix in JPEG_SUFFIXES:
-            raise OutputError(f"{name}: JPEG cannot hold 16 bits; name a .png or .tif file")
-        self.target = Target(Path(name), is_folder=not self._suffix)
+        check_format(kind, name, info)
+        self.kind, self.name, self.info = kind, name, info
+        self.suffix = file_suffix(name)
+        grows = info.is_live and kind not in (PLATE, PREVIEW)
+        self.target = (GrowingTarget if grows else Target)(Path(name), is_folder=not self.suffix)
 
     def partial(self) -> "Output":
         """The output that takes this one's frames if the input turns out to be damaged."""
         path = Path(self.name) if Path(self.name).name not in ("", "..") else self.target.path
-        name = path.with_suffix(PARTIAL + path.suffix) if self._suffix else f"{path}{PARTIAL}{os.sep}"
-        return Output(self.kind, str(name), self._info)
-
-    def open_writer(self, staged: Path) -> Writer:
-        is_mask = self.kind == "mask"
-        if self._suffix in TIFF_SUFFIXES:
-            from sbsdb_cli.write.tiff import TiffStackWriter  # slow to import, and most runs never need it
-
-            return TiffStackWriter(staged, self._info, is_mask)
-        if self.kind == PLATE:
-            from sbsdb_cli.write.still import StillWriter
-
-            return StillWriter(staged)
-        return VideoWriter(staged, self._info, is_mask) if self._suffix else PngFolderWriter(staged, is_mask)
+        name = path.with_suffix(PARTIAL + path.suffix) if self.suffix else f"{path}{PARTIAL}{os.sep}"
+        return Output(self.kind, str(name), self.info)
 
 
 class Outputs:
     """A context manager: whatever `commit` has not put in place by its end is removed."""
 
-    def __init__(self, outputs: list[Output], origin: Origin, overwrite: bool) -> None:
-        self._outputs, self._origin, self._overwrite = outputs, origin, overwrite
+    def __init__(
+        self, names: Mapping[str, str], info: ClipInfo, origin: Origin, overwrite: bool, threads: int = 0
+    ) -> None:
+        """`names` has a path for each kind."""
+        self._info, self._origin, self._overwrite, self._threads = info, origin, overwrite, threads
+        self._piped = [kind for kind, name in names.items() if name == STANDARD_STREAM]
+        self._outputs = [Output(kind, name, info) for kind, name in names.items() if kind not in self._piped]
         self._begun: list[Target] = []
-        self._open: list[tuple[Output, Path, Writer]] = []
-        self._first_number = self.count = 0
-        for output in outputs:
+        self._staged: list[tuple[Output, Path]] = []
+        self._writers: dict[str, tuple[str, Writer]] = {}  # by kind, with the name for messages
+        for kind in self._piped:
+            check_format(kind, STANDARD_STREAM, info)
+        for output in self._outputs:
             self._claim(output)
 
     def _claim(self, output: Output) -> None:
@@ -103,58 +61,67 @@ class Outputs:
         self._begun.append(output.target)
         return output.target.stage()
 
+    def _open(self, kind: str, name: str, path: Path | None) -> None:
+        self._writers[kind] = name, open_writer(kind, file_suffix(name), path, self._info, self._threads)
+
     def __enter__(self) -> "Outputs":
         try:
             for output in self._outputs:
                 with reported_as(OutputError, output.name):
-                    staged = self._stage(output)
-                    self._open.append((output, staged, output.open_writer(staged)))
+                    self._staged.append((output, self._stage(output)))
+                    self._open(output.kind, output.name, self._staged[-1][1])
+            for kind in self._piped:
+                self._open(kind, "standard output", None)
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *failure: object) -> None:
-        for _, _, writer in self._open:
+        for _, writer in self._writers.values():
             with suppress(Exception):  # the error that brought us here is the one to report
                 writer.close()
         for target in reversed(self._begun):
             target.clean_up()
 
-    def write(self, result: Result) -> None:
-        for output, _, writer in self._open:
-            with reported_as(OutputError, output.name):
-                writer.write(result.frame, result.pictures[output.kind])
-        self._first_number = self._first_number or result.frame.number
-        self.count += 1
+    def write(self, subject: Any, contents: Mapping[str, Any]) -> None:
+        """`contents` has what each kind's writer takes for this frame."""
+        for kind, (name, writer) in self._writers.items():
+            with reported_as(OutputError, name):
+                writer.write(subject, contents[kind])
 
-    def commit(self, settings: dict[str, Any], damaged: bool = False, as_partial: bool = False) -> list[str]:
-        """Put every output in place, and return their names. None moves until all are whole."""
-        ready: list[tuple[Output, Path]] = []
-        while self._open:
-            output, staged, writer = self._open.pop(0)
-            with reported_as(OutputError, output.name):
+    def close(self) -> dict[str, Path]:
+        """End the writing, and tell where each kind's file is until it is committed."""
+        while self._writers:
+            name, writer = self._writers.popitem()[1]
+            with reported_as(OutputError, name):
                 writer.close()
-                if as_partial:
+        return {output.kind: staged for output, staged in self._staged}
+
+    def commit(self, record: Record, as_partial: bool = False) -> list[str]:
+        """Put every output in place, and return their names. None moves until all are whole."""
+        self.close()
+        ready: list[tuple[Output, Path]] = []
+        for output, staged in self._staged:
+            with reported_as(OutputError, output.name):
+                if as_partial and not self._info.is_live:
                     output = output.partial()
                     self._claim(output)
                     staged = staged.rename(self._stage(output))
-                else:
+                elif staged != output.target.path:
                     self._claim(output)  # something may have appeared there since the run began
-                output.target.prepare(staged, self._record(output, settings, damaged))
+                output.target.prepare(staged, self._record_of(output, record))
             ready.append((output, staged))
         for output, staged in ready:
             with reported_as(OutputError, output.name):
                 output.target.commit(staged)
-                if not as_partial and is_own_result(
-                    stale := output.partial().target, self._origin, output.kind
-                ):
+                stale = output.partial().target
+                if not as_partial and is_own_result(stale, self._origin, output.kind):
                     stale.remove()
         return [output.name for output, _ in ready]
 
-    def _record(self, output: Output, settings: dict[str, Any], damaged: bool) -> Record:
-        first = self._first_number
-        settings = {name: "never" if value == math.inf else value for name, value in settings.items()}
-        stems = self._origin.stems[first - 1 : first - 1 + self.count] if output.target.is_folder else []
+    def _record_of(self, output: Output, common: Record) -> Record:
+        first = common.first_frame - 1
+        stems = self._origin.stems[first : first + common.frames] if output.target.is_folder else []
         source = self._origin.as_seen_from(output.target)
-        return Record(source, output.kind, settings, first, self.count, damaged, list(stems))
+        return replace(common, input=source, kind=output.kind, stems=list(stems))

@@ -8,6 +8,8 @@ from isal import isal_zlib
 
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
+from sbsdb_cli.write.pixels import pixels_of
+from sbsdb_cli.write.target import WORK_SUFFIX
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels: grey, grey and alpha, RGB, RGBA
@@ -37,15 +39,20 @@ def encode_png(pixels: Array, is_flat: bool = False) -> bytes:
 
 
 class PngFolderWriter:
-    def __init__(self, folder: Path, is_mask: bool) -> None:
-        folder.mkdir()
+    def __init__(self, folder: Path, is_mask: bool, is_watched: bool) -> None:
+        """Where the folder `is_watched` as it grows, each file appears whole."""
+        folder.mkdir(exist_ok=True)
+        self._unfinished = folder / f"{WORK_SUFFIX}.part" if is_watched else None
         self._folder = folder
         self._is_mask = is_mask
         self._converter = Converter()
 
     def write(self, frame: Frame, picture: Picture) -> None:
-        content = encode_png(self._converter.to_array(picture), self._is_mask)
-        (self._folder / f"{frame.name}.png").write_bytes(content)
+        content = encode_png(pixels_of(picture, self._converter), self._is_mask)
+        path = self._folder / f"{frame.name}.png"
+        (self._unfinished or path).write_bytes(content)
+        if self._unfinished:
+            self._unfinished.replace(path)
 
     def close(self) -> None:
         """Every file is closed as it is written."""

@@ -1,7 +1,10 @@
 """The hidden record that says what an output is, and so which files a rerun may replace."""
 
+import hashlib
 import json
+import os
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +13,7 @@ from typing import Any
 FORMAT_VERSION = 1
 FOLDER_RECORD = ".sbsdb.json"
 FINGERPRINT_BYTES = 1 << 16
+STATE_BYTES = 16
 
 
 def record_path(output: Path, is_folder: bool) -> Path:
@@ -25,11 +29,22 @@ def fingerprint(path: Path) -> str:
         return f"{size}-{zlib.crc32(file.read(), checksum):08x}"
 
 
+def state_of(files: Sequence[Path]) -> str:
+    """Changes when any of the files does."""
+    digest = hashlib.blake2b(fingerprint(files[0]).encode() if files else b"", digest_size=STATE_BYTES)
+    for file in files:
+        status = file.stat()
+        digest.update(os.fsencode(f"{file.name}/{status.st_size}/{status.st_mtime_ns}/"))
+    return digest.hexdigest()
+
+
 @dataclass(frozen=True)
 class Record:
-    input: str  # relative to the folder that holds the output, so the two can move together
-    kind: str
-    settings: dict[str, Any]
+    input: str = ""  # relative to the folder that holds the output, so the two can move together
+    kind: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    input_state: str = ""  # of every file that was read
+    clips: int | None = None  # that were cut with a table of events, if any were asked for
     first_frame: int = 1
     frames: int = 0
     damaged_input: bool = False
@@ -42,10 +57,10 @@ class Record:
         """None where there is no record that this version understands: the output is then not ours."""
         try:
             stored = json.loads(path.read_bytes())
-            record = cls(**{entry.name: stored[entry.name] for entry in fields(cls)})
+            record = cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        return record if record.format_version == FORMAT_VERSION else None
+        return record if "format_version" in stored and record.format_version == FORMAT_VERSION else None
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1, default=str) + "\n", encoding="ascii")

@@ -5,7 +5,7 @@ from pathlib import Path
 import imageio.v3 as iio
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.frames import Frame, Picture
+from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.write.png import encode_png
 
 JPEG_QUALITY = 95
@@ -17,8 +17,8 @@ class StillWriter:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def write(self, frame: Frame, picture: Picture) -> None:
-        pixels = Converter().to_array(picture)
+    def write(self, frame: Frame, picture: Picture | Array) -> None:
+        pixels = Converter().to_array(picture) if isinstance(picture, Picture) else picture
         if self._path.suffix.lower() == ".png":
             self._path.write_bytes(encode_png(pixels))
         else:

@@ -14,6 +14,7 @@ from pathlib import Path
 from sbsdb_cli.write.record import FOLDER_RECORD, Record, fingerprint, record_path
 
 WORK_SUFFIX = ".sbsdb-work"
+RETRIES = 3
 
 
 class Target:
@@ -62,7 +63,11 @@ class Target:
     def stage(self) -> Path:
         """Where to write. A run that is still writing to this target loses its files, and fails."""
         self._made_parents = [parent for parent in self._work.parents if not parent.exists()]
-        self._own_work.mkdir(parents=True)
+        for _ in range(RETRIES):  # a job that fails beside this one removes the empty folders that it made
+            with suppress(FileNotFoundError, FileExistsError):
+                self._own_work.mkdir(parents=True)
+                break
+        self._own_work.mkdir(parents=True, exist_ok=True)
         for leftover in set(self._work.iterdir()) - {self._own_work, self._replaced}:
             with suppress(FileNotFoundError):
                 self._throw_away(leftover)
@@ -119,3 +124,22 @@ class Target:
             for file in list(self.path.iterdir()):
                 if record.owns(file.name):
                     file.unlink()
+
+
+class GrowingTarget(Target):
+    """For live input, which cannot be read again: what has been written is in place, and stays."""
+
+    def stage(self) -> Path:
+        if self.earlier_record():
+            self.remove()
+        elif not self.is_folder:
+            self.path.unlink(missing_ok=True)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        return self.path
+
+    def prepare(self, staged: Path, record: Record) -> None:
+        fingerprints = [] if self.is_folder else [fingerprint(self.path)]
+        replace(record, fingerprints=fingerprints).save(record_path(self.path, self.is_folder))
+
+    def commit(self, staged: Path) -> None:
+        """It is there already."""

@@ -9,12 +9,19 @@ import numpy as np
 from sbsdb_cli.core.conversion import Converter, to_av_frame
 from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
 from sbsdb_cli.core.suffixes import LOSSLESS_VIDEO_SUFFIXES
+from sbsdb_cli.write.pixels import pixels_of
 
 LOSSLESS_H264 = {"qp": "0", "preset": "ultrafast"}
 LOSSLESS_H264_CODECS = {"gray": "libx264", "bgr0": "libx264rgb"}
 WATCHABLE_H264 = {"crf": "18", "preset": "veryfast", "bf": "0"}
 WATCHABLE_FORMAT = "yuv420p"  # the only one that every browser plays
 LOSSLESS_RGB = {1: "bgr0", 2: "gbrp16le"}
+RGBA = {1: "rgba", 2: "rgba64le"}
+# By whether the file is QuickTime, and the bytes of a sample. Editors take these two codecs with alpha.
+ALPHA_FORMATS = {(False, 1): "bgra", (False, 2): "gbrap16le", (True, 1): "argb", (True, 2): "rgba64be"}
+QUICKTIME_ALPHA_CODECS = {"argb": "qtrle", "rgba64be": "png"}
+GROWING_FILE = {"flush_packets": "1", "cluster_time_limit": "1000"}  # milliseconds
+GROWING_QUICKTIME = {"movflags": "+empty_moov+default_base_moof", "frag_duration": "1000000"}  # microseconds
 RGB_MATRIX = 0  # FFmpeg's code
 FINEST_TIME_BASE = Fraction(1, 1_000_000)  # MP4's 32-bit durations overflow in finer ones
 LARGEST_RATE_TERM = 100_000
@@ -29,21 +36,27 @@ def _with_even_sides(picture: Picture) -> Picture:
 
 
 class VideoWriter:
-    def __init__(self, path: Path, info: ClipInfo, is_mask: bool) -> None:
+    def __init__(self, path: Path, info: ClipInfo, is_mask: bool, threads: int) -> None:
         suffix = path.suffix.lower()
-        self._info = info
+        self._info, self._threads = info, threads
         self._is_quicktime = suffix not in LOSSLESS_VIDEO_SUFFIXES
         self._is_watchable = self._is_quicktime and not is_mask
         self._keeps_times = suffix != ".avi"  # AVI has one fixed rate
         self._rate = info.rate.limit_denominator(LARGEST_RATE_TERM)
         self._time_base = max(info.time_base, FINEST_TIME_BASE) if self._keeps_times else 1 / self._rate
         options = {"movflags": "+faststart"} if self._is_quicktime else {}
+        if info.is_live:
+            options = {**GROWING_FILE, **(GROWING_QUICKTIME if self._is_quicktime else {})}
         self._container = av.open(str(path.absolute()), "w", container_options=options)
         self._stream: av.VideoStream | None = None
         self._converter = Converter()
         self._stamp = -1
 
     def _encodable(self, picture: Picture) -> av.VideoFrame:
+        if picture.alpha is not None:
+            return av.VideoFrame.from_ndarray(
+                pixels_of(picture, self._converter), RGBA[picture.luma.itemsize]
+            ).reformat(format=ALPHA_FORMATS[self._is_quicktime, picture.luma.itemsize])
         if self._is_watchable:
             return self._converter.reformat(_with_even_sides(picture), WATCHABLE_FORMAT, full_range=False)
         if len(picture.planes) == 1:
@@ -63,6 +76,8 @@ class VideoWriter:
         self._container.mux(self._stream.encode(encoded))
 
     def _codec_for(self, first: av.VideoFrame) -> tuple[str, dict[str, str]]:
+        if self._is_quicktime and first.format.name in ALPHA_FORMATS.values():
+            return QUICKTIME_ALPHA_CODECS[first.format.name], {}
         if self._is_watchable:
             return "libx264", WATCHABLE_H264
         # Only H.264 can carry the pixel aspect here, as PyAV cannot give it to the container.
@@ -73,10 +88,13 @@ class VideoWriter:
 
     def _add_stream(self, first: av.VideoFrame) -> av.VideoStream:
         codec, options = self._codec_for(first)
+        if self._info.is_live and codec.startswith("libx264"):
+            options = {**options, "tune": "zerolatency"}
         stream = self._container.add_stream(codec, self._rate, dict(options))
         assert isinstance(stream, av.VideoStream)
         encoder = stream.codec_context
         encoder.width, encoder.height = first.width, first.height
+        encoder.thread_count = self._threads
         encoder.pix_fmt = first.format.name
         encoder.color_range, encoder.colorspace = first.color_range, first.colorspace
         encoder.time_base = stream.time_base = self._time_base

@@ -1,0 +1,65 @@
+"""When and where things happened in a clip."""
+
+import math
+from array import array
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from sbsdb_cli.analysis.events import Event, EventFinder
+from sbsdb_cli.analysis.motion import moving_areas
+from sbsdb_cli.analysis.objects import AREA
+from sbsdb_cli.analysis.result import Result
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.settings import EventSettings, Position
+
+HEAT_PIXELS = 250_000  # at most; about what a preview can show
+
+
+def events_in(results: Iterator[Result], settings: EventSettings, rate: Fraction) -> Iterator[Event]:
+    finder = EventFinder(settings, rate)
+    for result, moving in moving_areas(results):
+        yield from finder.add(result.number, result.time, moving)
+    yield from finder.finish()
+
+
+class Activity:
+    """A summary of all results, and the one at a position: by default, where the most is moving."""
+
+    heat: Array  # for each place, the number of frames with an object there
+    chosen: Result
+
+    def __init__(
+        self, results: Iterator[Result], settings: EventSettings, rate: Fraction, at: Position | None
+    ) -> None:
+        self.times, self.found, self.moving = array("d"), array("q"), array("q")  # areas, in pixels
+        self.events: list[Event] = []
+        finder, most = EventFinder(settings, rate), -1
+        for result, moving in moving_areas(results):
+            step = math.ceil(math.sqrt(result.mask.size / HEAT_PIXELS))
+            marks = result.mask[::step, ::step]
+            if not self.times:
+                self.heat, self.first_number = np.zeros(marks.shape, np.uint32), result.number
+            if len(result.table):
+                self.heat += marks & 1
+            frame = result.separation.frame
+            is_due = at is not None and (frame.number if isinstance(at, int) else frame.time) <= at
+            if not self.times or is_due or (at is None and moving > most):
+                self.chosen, most = result, moving
+            self.times.append(result.time)
+            self.found.append(int(result.table[:, AREA].sum()))
+            self.moving.append(moving)
+            self.events += finder.add(result.number, result.time, moving)
+        self.events += finder.finish()
+        self._interval = float(1 / rate)
+
+    @property
+    def extent(self) -> str:
+        last = self.first_number + len(self.times) - 1
+        return f"frames {self.first_number} to {last} ({self.times[0]:.2f} s to {self.times[-1]:.2f} s)"
+
+    def holds(self, at: Position | None) -> bool:
+        if isinstance(at, int):
+            return self.chosen.number == at
+        return at is None or self.times[0] - self._interval < at <= self.times[-1] + self._interval

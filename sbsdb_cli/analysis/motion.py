@@ -1,0 +1,82 @@
+"""Which objects move. One that has come to rest is still in the mask, but no longer looks any different."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from sbsdb_cli.analysis.objects import AREA, boxes_of
+from sbsdb_cli.analysis.result import Result
+from sbsdb_cli.core.compiling import i32, kernel
+from sbsdb_cli.core.frames import Array
+
+BLOCK = 2  # cells a side; the mean of four outlasts noise and a keyframe's new artefacts
+CHROMA_WEIGHT = 2  # as in the default method's distance
+EDGE_SHARE = 0.25  # of a box's side, in blocks: so many change when an object's edge advances
+
+
+@kernel
+def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving: Array) -> None:
+    """Whether enough blocks of each box differ from the anchor. Boxes are in blocks."""
+    for box in range(len(boxes)):
+        left, top, right, bottom = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
+        changed = 0
+        for y in range(top * BLOCK, bottom * BLOCK, BLOCK):
+            for x in range(left * BLOCK, right * BLOCK, BLOCK):
+                distance = 0
+                for plane in range(len(cells)):
+                    change = 0
+                    for row in range(y, y + BLOCK):
+                        for column in range(x, x + BLOCK):
+                            change += i32(cells[plane, row, column]) - anchor[plane, row, column]
+                    distance += abs(change) * (CHROMA_WEIGHT if plane else 1)
+                changed += distance > i32(limit[y, x]) * BLOCK * BLOCK
+        moving[box] = changed > int(EDGE_SHARE * math.sqrt((right - left) * (bottom - top)))
+
+
+@kernel
+def copy_boxes(source: Array, boxes: Array, target: Array) -> None:
+    for box in range(len(boxes)):
+        for plane in range(len(source)):
+            for y in range(boxes[box, 1] * BLOCK, boxes[box, 3] * BLOCK):
+                for x in range(boxes[box, 0] * BLOCK, boxes[box, 2] * BLOCK):
+                    target[plane, y, x] = source[plane, y, x]
+
+
+class _Motion:
+    """Each object is compared with how its place looked when it last moved, so the slowest creep adds up."""
+
+    def __init__(self) -> None:
+        self._anchor: Array | None = None
+
+    def moving_area(self, result: Result) -> int:
+        """The pixels of the objects that move. Call it for each frame in turn."""
+        now, table = result.separation.appearance(), result.table
+        anchor, self._anchor = self._anchor, now.cells
+        if anchor is None or not len(table):
+            return int(table[:, AREA].sum())
+        boxes = (boxes_of(table) - (now.left, now.top) * 2) / (now.cell * BLOCK)
+        rows, columns = (side // BLOCK for side in now.limit.shape)
+        # A block wider all round, to hold the ground that the object has left.
+        boxes = np.hstack([np.floor(boxes[:, :2]) - 1, np.ceil(boxes[:, 2:]) + 1])
+        boxes = boxes.clip(0, (columns, rows) * 2).astype(np.int64)
+        moving = np.empty(len(boxes), bool)
+        find_moving(now.cells, anchor, now.limit, boxes, moving)
+        if not moving.all():
+            self._anchor = now.cells.copy()
+            copy_boxes(anchor, boxes[~moving], self._anchor)
+            copy_boxes(now.cells, boxes[moving], self._anchor)
+        return int(table[moving, AREA].sum())
+
+
+def moving_areas(results: Iterator[Result]) -> Iterator[tuple[Result, int]]:
+    """Nothing comes before the first frame, so its objects count as moving if any do in the second."""
+    motion = _Motion()
+    measured = ((result, motion.moving_area(result)) for result in results)
+    opening = list(itertools.islice(measured, 2))
+    if opening and not (len(opening) > 1 and opening[1][1]):
+        opening[0] = opening[0][0], 0
+    while opening:
+        yield opening.pop(0)
+    yield from measured

@@ -1,0 +1,78 @@
+"""Pictures to watch: any frame in 8 bits, with its objects tinted and boxed."""
+
+import numpy as np
+
+from sbsdb_cli.core.compiling import U8_MAX, kernel, u8, u16
+from sbsdb_cli.core.frames import Array, Picture
+
+TINT, BOX = (120, 90, 230), (215, 30, 145)  # red and yellow, as Y, Cb and Cr
+TINT_EIGHTHS = 3  # the object must stay recognisable under it
+NEUTRAL = 128
+STEPS = (1, 2, 2)  # luma pixels in one pixel of each plane
+ROWS_PER_LINE_STEP = 1000  # a box's line is 2 pixels thick, and 2 more for each such number of rows
+HEADROOM = 0.25  # of the first frame's range, for what is brighter later
+
+
+@kernel
+def tint(mask: Array, step: int, level: int, plane: Array) -> None:
+    added = u16(TINT_EIGHTHS * level)
+    for y in range(len(plane)):
+        marks, row = mask[y * step], plane[y]
+        any_set = u8(0)
+        for x in range(len(marks)):
+            any_set = u8(any_set | marks[x])
+        for x in range(len(row) if any_set else 0):
+            if marks[x * step]:
+                row[x] = u8(u16(u16(8 - TINT_EIGHTHS) * row[x] + added) >> 3)
+
+
+@kernel
+def outline(boxes: Array, thickness: int, step: int, level: int, plane: Array) -> None:
+    """Draw around each box. Its sides and the thickness are multiples of `step`."""
+    height, width = plane.shape
+    line = thickness // step
+    for box in range(len(boxes)):
+        left, top = boxes[box, 0] // step, boxes[box, 1] // step
+        right, bottom = boxes[box, 2] // step, boxes[box, 3] // step
+        for y in range(max(top - line, 0), min(bottom + line, height)):
+            is_side = top <= y < bottom
+            for x in range(max(left - line, 0), min(left if is_side else right, width)):
+                plane[y, x] = level
+            for x in range(right, min(right + line, width)):
+                plane[y, x] = level
+
+
+class Display:
+    """Shows a clip's pictures in 8-bit colour. A deep recording is stretched by its first frame's range."""
+
+    def __init__(self, first: Picture) -> None:
+        self._tables: list[Array] = []
+        if first.luma.itemsize == 1:
+            return
+        lowest, span = 0, first.white
+        if first.full_range:
+            lowest = int(first.luma.min()) if len(first.planes) == 1 else 0
+            span = min(max(round((int(first.luma.max()) - lowest) * (1 + HEADROOM)), U8_MAX), span)
+        levels = np.arange(first.white + 1)
+        for zero, shown in ((lowest, 0), (first.neutral, NEUTRAL), (first.neutral, NEUTRAL)):
+            table = np.rint((levels - zero) * (U8_MAX / span) + shown)
+            self._tables.append(table.clip(0, U8_MAX).astype(np.uint8))
+
+    def of(self, picture: Picture) -> Picture:
+        """With planes of its own."""
+        if self._tables:
+            planes = [table.take(plane) for table, plane in zip(self._tables, picture.planes, strict=False)]
+        else:
+            planes = [plane.copy() for plane in picture.planes]
+        half = [(side + 1) // 2 for side in picture.luma.shape]
+        planes += [np.full(half, NEUTRAL, np.uint8) for _ in STEPS[len(planes) :]]
+        return Picture(tuple(planes), picture.full_range, picture.matrix)
+
+    def overlay(self, picture: Picture, mask: Array, boxes: Array) -> Picture:
+        shown = self.of(picture)
+        thickness = 2 + 2 * (len(mask) // ROWS_PER_LINE_STEP)
+        on_chroma = np.add(boxes, (0, 0, 1, 1)) // 2 * 2
+        for plane, step, tint_level, box_level in zip(shown.planes, STEPS, TINT, BOX, strict=True):
+            tint(mask, step, tint_level, plane)
+            outline(on_chroma, thickness, step, box_level, plane)
+        return shown

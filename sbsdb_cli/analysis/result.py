@@ -1,0 +1,73 @@
+"""What is known of one frame, as the Python API gives it."""
+
+import threading
+
+from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected
+from sbsdb_cli.core.conversion import Converter
+from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.separation import Separation, lazy
+from sbsdb_cli.core.settings import Selection
+
+
+class _OfThisThread(threading.local):
+    def __init__(self) -> None:
+        self.converter = Converter()
+
+
+_own = _OfThisThread()
+
+
+def array_of(picture: Picture) -> Array:
+    """A new array: (height, width) grey or (height, width, 3) RGB, as uint8, uint16 or float32."""
+    pixels = _own.converter.to_array(picture)
+    if picture.float_scale:
+        return picture.float_scale.values_of(pixels)
+    return pixels.copy() if pixels is picture.luma else pixels
+
+
+class Result:
+    """Each array is computed when it is first read, and may be read or kept at any later time."""
+
+    def __init__(self, separation: Separation, selection: Selection) -> None:
+        self.separation, self._selection = separation, selection
+        self.number: int = separation.frame.number
+        self.time: float = float(separation.frame.time)
+
+    def __repr__(self) -> str:
+        return f"Result(number={self.number}, time={self.time:g})"
+
+    @lazy
+    def _selected(self) -> tuple[Array, Array | None]:
+        mask = self.separation.mask()
+        keeps_all = self._selection.min_area <= 1 and self._selection.max_area is None
+        return mask, None if keeps_all else keep_selected(mask, self._selection)
+
+    @property
+    def mask(self) -> Array:
+        """uint8 (height, width): 255 on objects and 0 elsewhere."""
+        return self._selected[0]
+
+    @lazy
+    def table(self) -> Array:
+        """`objects` as a float array, with a row for each."""
+        mask, table = self._selected
+        return keep_selected(mask, self._selection) if table is None else table
+
+    @lazy
+    def objects(self) -> list[Blob]:
+        """The mask's 8-connected components, from the top down."""
+        return blobs_of(self.table)
+
+    @lazy
+    def image(self) -> Array:
+        """The frame, as it was analysed."""
+        return array_of(self.separation.frame.picture)
+
+    @lazy
+    def background(self) -> Array:
+        return array_of(self.separation.background())
+
+    @lazy
+    def difference(self) -> Array:
+        """The frame's distance from its background, in grey."""
+        return array_of(self.separation.difference())

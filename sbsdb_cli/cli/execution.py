@@ -1,0 +1,124 @@
+"""From a command's options to its exit status."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sbsdb_cli.cli.report import Report
+from sbsdb_cli.core.errors import SbsdbError, SettingsError
+from sbsdb_cli.core.names import STANDARD_STREAM, Input, shown
+from sbsdb_cli.core.options import PARSERS, settings_from
+from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal
+from sbsdb_cli.jobs.inputs import inputs_of, listed_in
+from sbsdb_cli.jobs.job import Job, Observer, Summary, Task
+from sbsdb_cli.jobs.planning import Plan
+from sbsdb_cli.write.paths import EVENTS, OBJECTS
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+CLUSTER_WINDOW = 4096  # jobs that a scheduler holds at a time, unless --jobs says
+
+
+@contextmanager
+def _ending_on_signal(stop: threading.Event) -> Iterator[None]:
+    """The first signal ends a live input as if it had run out. A second one does not wait for that."""
+    heard = []
+
+    def hear(number: int, _: object) -> None:
+        heard.append(number)
+        signal.signal(number, exit_by_signal)
+        stop.set()
+
+    usual = [signal.signal(number, hear) for number in STOP_SIGNALS]
+    try:
+        yield
+    except (SbsdbError, BrokenPipeError):
+        if not heard:  # or else the programs on either side have been stopped too
+            raise
+    finally:
+        for number, handler in zip(STOP_SIGNALS, usual, strict=True):
+            signal.signal(number, handler)
+    if heard:
+        raise click.exceptions.Exit(BY_SIGNAL + heard[0])
+
+
+def _do_here(job: Job, is_live: bool, report: Report) -> None:
+    name = shown(job.input.name)
+    observer = Observer(report.advance, lambda event: report.event(name, event))
+    with _ending_on_signal(observer.stop) if is_live else nullcontext(), report.showing("frames"):
+        from sbsdb_cli.core import compiling  # late, so that --help and usage errors need no NumPy
+        from sbsdb_cli.jobs.tasks import perform
+
+        try:
+            with compiling.announced(report.say):
+                summary = perform(job, observer)
+        except SbsdbError as error:
+            report.data(name, Summary("failed", error=str(error)))
+            raise
+        report.finished(name, summary)
+        report.data(name, summary)
+
+
+def _do_on_workers(plan: Plan, asked: int | None, scheduler: str | None, report: Report) -> None:
+    from sbsdb_cli.jobs import batch, executors
+
+    chosen: AbstractContextManager[Executor]
+    if scheduler is None:
+        count, threads = batch.share_cores(asked, len(plan))
+        chosen, most = executors.Workers(count), 2 * count
+        jobs = (replace(job, threads=threads) for job in plan)
+    else:  # Dask gives a task one of a worker's threads
+        chosen, most = executors.cluster(scheduler), asked or CLUSTER_WINDOW
+        jobs = (replace(batch.anchored(job), threads=1) for job in plan)
+    early: dict[int, tuple[str, batch.Outcome]] = {}  # standard output follows the order of the inputs
+    due = 0
+    with chosen as executor, report.showing("inputs", len(plan)):
+        for place, job, outcome in batch.outcomes(executor, jobs, most):
+            early[place] = job.input.label or job.input.name, outcome
+            report.finished(early[place][0], outcome.summary)
+            report.advance(len(plan))
+            while due in early:
+                name, (summary, events) = early.pop(due)
+                for event in events:
+                    report.event(name, event)
+                report.data(name, summary)
+                due += 1
+    report.total()
+
+
+def execute(task: Task, outputs: dict[str, str | None], options: dict[str, Any]) -> int:
+    """`outputs` has a path or None for each kind, and `options` all that Click has read."""
+    paths = {kind: path for kind, path in outputs.items() if path is not None}
+    given = {name: value for name, value in options.items() if value not in (None, False, ())}
+    settings = settings_from({name: value for name, value in given.items() if name in PARSERS})
+    names = [*options["inputs"], *(listed_in(given["inputs_from"]) if "inputs_from" in given else [])]
+    if not names:
+        raise SettingsError(
+            f"{shown(given['inputs_from'])}: lists no input" if "inputs_from" in given else "give an INPUT"
+        )
+    if "" in names:
+        raise SettingsError("an input's name is empty")
+    piped = [kind for kind, path in paths.items() if path == STANDARD_STREAM]
+    if piped and "json" in given:
+        raise SettingsError(f"--json and the {piped[0]} cannot share standard output")
+    if piped and piped != [OBJECTS] and sys.stdout.isatty():
+        raise SettingsError(f"the {piped[0]} would go to the terminal; pipe it to a program such as ffmpeg")
+    flags = [name in given for name in ("overwrite", "allow_damaged", "resume")]
+    plan = Plan(Job(task, Input(""), paths, settings, *flags), inputs_of(names))
+    scheduler = given.get("scheduler")
+    if scheduler is not None and (piped or plan.is_live):
+        raise SettingsError("a cluster can neither read a live input nor write to standard output")
+    report = Report("quiet" in given, "json" in given, task == "events" and EVENTS not in paths)
+    if len(plan) == 1 and scheduler is None:
+        _do_here(next(iter(plan)), plan.is_live, report)
+    else:
+        _do_on_workers(plan, given.get("jobs"), scheduler, report)
+    return int(report.counts["failed"] > 0)

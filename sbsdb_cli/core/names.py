@@ -1,0 +1,50 @@
+"""What the name of an input says about it, and how things are named in messages."""
+
+import glob
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+STANDARD_STREAM = "-"
+URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
+
+
+def is_live(name: str) -> bool:
+    """Standard input, a URL or a named pipe: none can be read twice."""
+    if name == STANDARD_STREAM or URL.match(name):
+        return True
+    with suppress(OSError, ValueError):
+        return stat.S_ISFIFO(Path(name).stat().st_mode)
+    return False
+
+
+def is_pattern(name: str) -> bool:
+    return glob.escape(name) != name and not os.path.lexists(name)
+
+
+def shown(name: str) -> str:
+    """The name for messages, tables and records: a URL without its user, password and parameters."""
+    if name == STANDARD_STREAM:
+        return "stdin"
+    if not (url := URL.match(name)):
+        return name
+    # Passwords are seldom escaped, so one may hold "/", "?" or "@", in the user's place or as a parameter.
+    before, _, place = url[2].rpartition("@")
+    if re.search("[?&;/].*=", before):
+        return f"{url[1]}://..."
+    return f"{url[1]}://{re.split('[?#&;=]', place)[0]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+class Input(NamedTuple):
+    """What one job reads."""
+
+    name: str
+    images: tuple[str, ...] = ()  # of a sequence that was given file by file; `name` then describes them
+    label: str = ""  # the name as it was given, where `name` has been made absolute

@@ -1,0 +1,1 @@
+"""Inputs -> output files: one job, or many on worker processes or a cluster."""

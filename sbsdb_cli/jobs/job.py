@@ -1,0 +1,46 @@
+"""What is asked of a job, and what it tells. Plain data, so that both can travel between processes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from threading import Event as Flag
+from typing import Literal
+
+from sbsdb_cli.analysis.events import Event
+from sbsdb_cli.core.names import Input
+from sbsdb_cli.core.settings import Settings
+
+Task = Literal["run", "background", "events", "preview"]
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Task
+    input: Input
+    outputs: Mapping[str, str]  # kind -> path; for clips, the start of their paths
+    settings: Settings = field(default_factory=Settings)
+    overwrite: bool = False
+    allow_damaged: bool = False
+    resume: bool = False
+    threads: int = 0  # 0 is all that the process may use
+
+
+@dataclass(frozen=True)
+class Summary:
+    status: Literal["done", "skipped", "failed"]
+    frames: int | None = None
+    width: int | None = None
+    height: int | None = None
+    seconds: float | None = None
+    outputs: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Follows a job from within its process."""
+
+    on_frame: Callable[[int | None], None] = lambda expected: None  # with the number of frames expected
+    on_event: Callable[[Event], None] = lambda event: None
+    stop: Flag = field(default_factory=Flag)  # set it to end a live input

@@ -1,0 +1,84 @@
+"""What a job's outputs are made from, and whether they have been made already."""
+
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sbsdb_cli.core.errors import InputError, reported_as
+from sbsdb_cli.core.names import is_live, shown
+from sbsdb_cli.jobs.job import Job
+from sbsdb_cli.read import files_of
+from sbsdb_cli.write.claims import Origin, is_own_result
+from sbsdb_cli.write.clips import clip_name
+from sbsdb_cli.write.paths import CLIP, CLIPS, file_suffix
+from sbsdb_cli.write.record import Record, state_of
+from sbsdb_cli.write.target import Target
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_stored(part) for part in value]
+    return "never" if value == math.inf else value
+
+
+def _settings_of(job: Job) -> dict[str, Any]:
+    """As the record holds them. Files go by their names alone; `input_state` vouches for their content."""
+    settings = job.settings
+    values = {} if job.task == "background" else {"method": settings.method.method, **asdict(settings.method)}
+    values |= asdict(settings.reading) | asdict(settings.selection)
+    del values["timeout"]
+    for name in ("roi", "exclude"):
+        values[name] = tuple(Path(part).name if isinstance(part, str) else part for part in values[name])
+    values["reference"] = settings.reference and Path(settings.reference).name
+    if job.task in ("events", "preview"):
+        values |= asdict(settings.events)
+    if job.task == "preview":
+        values["at"] = settings.at
+    return json.loads(json.dumps({name: _stored(value) for name, value in values.items()}, default=str))
+
+
+class Provenance:
+    """Taken before any frame is read, so that an input that grows meanwhile counts as changed."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, settings = job, job.settings
+        self._is_live = is_live(job.input.name)
+        self._files = [] if self._is_live else files_of(job.input.name, job.input.images)
+        for name in filter(None, [settings.reference, *settings.selection.pictures]):
+            if is_live(name):
+                raise InputError(f"{shown(name)}: a reference or a region must be a file")
+            self._files += files_of(name)
+        with reported_as(InputError, shown(job.input.name)):
+            self.record = Record(settings=_settings_of(job), input_state=state_of(self._files))
+
+    def origin(self, stems: list[str]) -> Origin:
+        return Origin(shown(self._job.input.name), self._files, stems, self._is_live)
+
+    def _finished(self, kind: str, name: str) -> Record | None:
+        target = Target(Path(name), is_folder=not file_suffix(name))
+        record = target.earlier_record() if is_own_result(target, self.origin([]), kind) else None
+        if (
+            record is None
+            or (record.settings, record.input_state) != (self.record.settings, self.record.input_state)
+            or (record.damaged_input and not self._job.allow_damaged)
+        ):
+            return None
+        if target.is_folder:
+            files = sum(record.owns(file.name) for file in target.path.glob("*.png"))
+            return record if files == record.frames else None
+        return record
+
+    def is_done(self) -> bool:
+        """Whether every output is whole, and was made from the same files with the same settings."""
+        outputs = dict(self._job.outputs)
+        prefix = outputs.pop(CLIPS, None)
+        records = [self._finished(kind, name) for kind, name in outputs.items()]
+        if not all(records):
+            return False
+        count = records[0].clips if records[0] else None
+        return prefix is None or (
+            count is not None
+            and all(self._finished(CLIP, clip_name(prefix, index)) for index in range(count))
+        )

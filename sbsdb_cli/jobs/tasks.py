@@ -1,0 +1,164 @@
+"""Doing one job: what each command makes of an analysis."""
+
+import bisect
+import time
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from sbsdb_cli.analysis.activity import Activity, events_in
+from sbsdb_cli.analysis.events import TOLERANCE, Event
+from sbsdb_cli.analysis.objects import boxes_of
+from sbsdb_cli.analysis.overlay import Display
+from sbsdb_cli.analysis.result import Result
+from sbsdb_cli.core.errors import DamagedInputError, InputError
+from sbsdb_cli.core.frames import Picture
+from sbsdb_cli.core.names import counted
+from sbsdb_cli.core.threads import read_ahead, write_behind
+from sbsdb_cli.jobs.job import Job, Observer, Summary
+from sbsdb_cli.jobs.provenance import Provenance
+from sbsdb_cli.pipeline import Analysis
+from sbsdb_cli.read import Source, open_source
+from sbsdb_cli.read.source import RereadableSource
+from sbsdb_cli.write import paths
+from sbsdb_cli.write.clips import Clips, Sound
+from sbsdb_cli.write.outputs import Outputs
+from sbsdb_cli.write.record import Record
+
+
+class _Run:
+    """A job's input and outputs, from claiming them to putting them in place."""
+
+    def __init__(self, job: Job, source: Source, provenance: Provenance, observer: Observer) -> None:
+        self._job, self._source, self._observer, self._provenance = job, source, observer, provenance
+        self.analysis = Analysis(source, job.settings, job.threads, observer.on_frame)
+        self._origin = provenance.origin(source.stems)
+        names = {kind: name for kind, name in job.outputs.items() if kind != paths.CLIPS}
+        self._outputs = Outputs(names, source.info, self._origin, job.overwrite, job.threads)
+        self.written: list[str] = []
+        self.notes: list[str] = []
+
+    def _record(self) -> Record:
+        analysis = self.analysis
+        return replace(
+            self._provenance.record,
+            first_frame=analysis.first_number,
+            frames=analysis.count,
+            damaged_input=bool(analysis.damage),
+        )
+
+    def _commit(self, clips: int | None = None) -> None:
+        damage = self.analysis.damage
+        refused = bool(damage) and not self._job.allow_damaged
+        self.written[:0] = self._outputs.commit(replace(self._record(), clips=clips), as_partial=refused)
+        if refused:
+            kept = f"; kept as {', '.join(self.written)}" if self.written else ""
+            raise DamagedInputError(f"{damage}{kept} (--allow-damaged accepts it)")
+
+    def run(self) -> None:
+        kinds = self._job.outputs
+        display = Display(self._source.info.first)
+        painters: dict[str, Callable[[Result], Any]] = {
+            paths.MASK: lambda result: Picture((result.mask,)),
+            paths.BACKGROUND: lambda result: result.separation.background(),
+            paths.DIFFERENCE: lambda result: result.separation.difference(),
+            paths.FOREGROUND: lambda result: replace(result.separation.frame.picture, alpha=result.mask),
+            paths.OVERLAY: lambda result: display.overlay(
+                result.separation.frame.picture, result.mask, boxes_of(result.table)
+            ),
+            paths.OBJECTS: lambda result: result.table,
+        }
+
+        def write(result: Result) -> None:
+            self._outputs.write(result.separation.frame, {kind: painters[kind](result) for kind in kinds})
+
+        with self.analysis.running() as results, self._outputs:
+            write_behind(results, write, self.analysis.depth)
+            self._commit()
+
+    def background(self) -> None:
+        with self._outputs:
+            plate = self.analysis.plate()
+            self._outputs.write(plate, {paths.PLATE: plate.picture})
+            self._commit()
+
+    def events(self) -> None:
+        job, source = self._job, self._source
+        clips = None
+        if prefix := job.outputs.get(paths.CLIPS):
+            clips = Clips(prefix, source.info, self._origin, job.overwrite, job.threads)
+        events: list[Event] = []
+        times = array("d")
+
+        def timed(results: Iterator[Result]) -> Iterator[Result]:
+            for result in results:
+                times.append(result.time)
+                yield result
+
+        with self.analysis.running(lambda result: result.table) as results, self._outputs:
+            for event in events_in(
+                timed(results) if clips else results, job.settings.events, source.info.rate
+            ):
+                events.append(event)
+                self._outputs.write(job.input.label or source.name, {paths.EVENTS: event})
+                self._observer.on_event(event)
+            self.notes.append(counted(len(events), "event"))
+            if clips and (job.allow_damaged or not self.analysis.damage):
+                self._cut(clips, events, times)
+            self._commit(len(events) if clips else None)
+
+    def _cut(self, clips: Clips, events: list[Event], times: "array[float]") -> None:
+        source, first = self._source, self.analysis.first_number
+        assert isinstance(source, RereadableSource)
+        pad = self._job.settings.events.pad + TOLERANCE
+        spans = [
+            range(
+                first + bisect.bisect_left(times, event.start_time - pad),
+                first + bisect.bisect_right(times, event.end_time + pad),
+            )
+            for event in events
+        ]
+        sound = None if source.sound_lead is None else Sound(source.files[0], source.sound_lead)
+        with read_ahead(source.pick(sorted(set().union(*spans))), self.analysis.depth) as frames:
+            names = clips.write(spans, frames, sound, self._record())
+        self.written += names
+
+    def preview(self) -> None:
+        from sbsdb_cli.write.preview import draw_preview  # slow to import, and most runs never need it
+
+        source, settings, analysis = self._source, self._job.settings, self.analysis
+        with analysis.running(lambda result: result.table) as results, self._outputs:
+            activity = Activity(results, settings.events, source.info.rate, settings.at)
+            if not activity.holds(settings.at):
+                raise InputError(f"{source.name}: --at lies outside {activity.extent}")
+            sheet = draw_preview(source.name, source.info, settings, activity, analysis.watched)
+            self._outputs.write(activity.chosen.separation.frame, {paths.PREVIEW: sheet})
+            self.notes.append(f"shows frame {activity.chosen.number}")
+            self._commit()
+
+
+def perform(job: Job, observer: Observer | None = None) -> Summary:
+    """Raises SbsdbError if the job fails. Doing a job again, even while it still runs, does no harm."""
+    began, observer = time.perf_counter(), observer or Observer()
+    provenance = Provenance(job)
+    if job.resume and provenance.is_done():
+        return Summary("skipped", outputs=[name for kind, name in job.outputs.items() if kind != paths.CLIPS])
+    name, images, _ = job.input
+    with closing(open_source(name, job.settings.reading, images, job.threads, observer.stop)) as source:
+        this = _Run(job, source, provenance, observer)
+        getattr(this, job.task)()
+    info, analysis = source.info, this.analysis
+    height, width = info.first.luma.shape
+    notes = [f"no frame rate given, so {info.rate} fps assumed"] if info.rate_assumed else []
+    return Summary(
+        "done",
+        analysis.count,
+        width,
+        height,
+        time.perf_counter() - began,
+        this.written,
+        [*notes, *analysis.notes, *this.notes],
+        source.warnings + ([str(analysis.damage)] if analysis.damage else []),
+    )

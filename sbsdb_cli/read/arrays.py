@@ -1,0 +1,80 @@
+"""Frames that the caller holds as NumPy arrays. They are only ever touched on the caller's thread."""
+
+import itertools
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sbsdb_cli.core.errors import InputError
+from sbsdb_cli.core.frames import Array, ClipInfo, Frame
+from sbsdb_cli.core.limits import check_frame_size
+from sbsdb_cli.core.settings import ASSUMED_RATE, ReadSettings
+from sbsdb_cli.read.images import ImageSource, Page
+from sbsdb_cli.read.live import LiveSource
+from sbsdb_cli.read.orientation import Orientation
+from sbsdb_cli.read.source import Source
+from sbsdb_cli.read.stills import StillDecoder, needs_scale
+
+NAME = "frames"
+COLOUR_CHANNELS = (3, 4)
+
+
+def _pixels(frame: Any, number: int) -> Array:
+    pixels = np.asarray(frame)
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    if pixels.ndim not in (2, 3) or channels not in (1, *COLOUR_CHANNELS) or not pixels.size:
+        raise InputError(
+            f"{NAME}: frame {number} has the shape {pixels.shape}, not (height, width) or (height, width, 3)"
+        )
+    if pixels.dtype.kind not in "buif":
+        raise InputError(f"{NAME}: frame {number} holds {pixels.dtype}, not numbers")
+    check_frame_size(NAME, pixels.shape[1], pixels.shape[0])
+    # Grey pixels would be used as they are, and the caller may fill the same buffer again.
+    return pixels.copy() if channels == 1 else pixels
+
+
+class _SequenceSource(ImageSource):
+    may_read_ahead = False
+
+    def __init__(self, frames: Sequence[Any], settings: ReadSettings) -> None:
+        Source.__init__(self, NAME, [], settings)
+        self._frames, self._count = frames, len(frames)
+        if self._count == 0:
+            raise InputError(f"{NAME}: there are none")
+        self._describe()
+
+    def _pages(
+        self, numbers: Iterable[int], decoder: StillDecoder
+    ) -> Generator[tuple[int, Page], None, None]:
+        for number in numbers:
+            yield number, (_pixels(self._frames[number - 1], number), Orientation())
+
+
+def _iterator_source(arrays: Iterator[Any], settings: ReadSettings) -> Source:
+    rate, decoder = settings.fps or ASSUMED_RATE, StillDecoder()
+
+    def frame_of(number: int, array: Any) -> Frame:
+        if needs_scale(pixels := _pixels(array, number)):
+            raise InputError(
+                f"{NAME}: the range of {pixels.dtype} pixels cannot be known from an iterator; "
+                "give a list or an array, or convert them to uint8 or uint16"
+            )
+        return Frame(decoder.from_pixels(pixels), number, (number - 1) / rate)
+
+    frames = itertools.starmap(frame_of, enumerate(arrays, 1))
+    if (first := next(frames, None)) is None:
+        raise InputError(f"{NAME}: there are none")
+    info = ClipInfo(first.picture, rate, not settings.fps, 1 / rate, None)
+    return LiveSource(NAME, settings, info, itertools.chain([first], frames))
+
+
+def array_source(frames: Any, settings: ReadSettings) -> Source:
+    """What has a length and can be indexed is read like a file, and any other iterable like a live stream."""
+    if isinstance(frames, np.ndarray) and frames.ndim <= 3 and frames.shape[2:] in ((), (3,), (4,)):
+        raise InputError(f"{NAME}: an array of shape {frames.shape} is one picture, not a clip")
+    if hasattr(frames, "__len__") and hasattr(frames, "__getitem__") and not isinstance(frames, Mapping):
+        return _SequenceSource(frames, settings)
+    if not isinstance(frames, Iterable):
+        raise InputError(f"expected a path or an iterable of frames, not {type(frames).__name__}")
+    return _iterator_source(iter(frames), settings)

@@ -1,0 +1,63 @@
+"""Rectangles, polygons and mask pictures -> the pixels to watch."""
+
+import numpy as np
+
+from sbsdb_cli.core.errors import InputError, reported_as
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.options import RECTANGLE_NUMBERS
+from sbsdb_cli.core.settings import Region, Selection
+
+
+def _painted(name: str) -> Array:
+    """What is bright on black or, in a picture that is all black, what is opaque."""
+    from PIL import Image, ImageOps  # slow to import, and most runs never need it
+
+    with reported_as(InputError, name), Image.open(name) as image:
+        pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
+    levels = pixels[..., :3].max(axis=2) * pixels[..., 3].astype(np.uint16)
+    if not levels.any() and not pixels[..., 3].all():
+        levels = pixels[..., 3]
+    return levels > levels.max() // 2
+
+
+def _drawn(numbers: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    if len(numbers) == RECTANGLE_NUMBERS:
+        left, top, width, height = numbers
+        pixels = np.zeros(shape, bool)
+        pixels[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)] = True
+        return pixels
+    from PIL import Image, ImageDraw
+
+    image = Image.new("L", (shape[1], shape[0]))
+    ImageDraw.Draw(image).polygon(numbers, fill=1)
+    return np.asarray(image) > 0
+
+
+def _pixels_of(region: Region, shape: tuple[int, ...], source: str) -> Array:
+    if isinstance(region, tuple):
+        name, pixels = ",".join(map(str, region)), _drawn(region, shape)
+    elif isinstance(region, str):
+        name, pixels = region, _painted(region)
+    else:
+        name, pixels = "array", np.asarray(region) != 0
+    frame = f"{shape[1]}x{shape[0]}"
+    if pixels.shape != shape:
+        size = f"{pixels.shape[1]}x{pixels.shape[0]}"
+        raise InputError(f"{source}: the region {name} is {size}, but the frames are {frame}")
+    if not pixels.any():
+        raise InputError(f"{source}: the region {name} holds no pixel of the {frame} frame")
+    return pixels
+
+
+def watched_pixels(selection: Selection, shape: tuple[int, ...], source: str) -> Array | None:
+    """A boolean plane, or None for the whole frame."""
+    if not (selection.roi or selection.exclude):
+        return None
+    watched = np.full(shape, not selection.roi)
+    for region in selection.roi:
+        watched |= _pixels_of(region, shape, source)
+    for region in selection.exclude:
+        watched &= ~_pixels_of(region, shape, source)
+    if not watched.any():
+        raise InputError(f"{source}: --exclude leaves no pixel to watch")
+    return None if watched.all() else watched

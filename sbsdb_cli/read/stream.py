@@ -1,0 +1,119 @@
+"""Standard input, named pipes and stream URLs."""
+
+import itertools
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+
+from sbsdb_cli.core.conversion import Converter
+from sbsdb_cli.core.errors import DamagedInputError, InputError, SbsdbError, SettingsError, cause_of
+from sbsdb_cli.core.frames import ClipInfo, Frame
+from sbsdb_cli.core.names import STANDARD_STREAM, URL, shown
+from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
+from sbsdb_cli.read.live import LiveSource
+from sbsdb_cli.read.timeline import Timeline
+
+SCHEMES = ("rtsp", "rtsps", "http", "https")
+# What a playlist on the network may name: no local file.
+NETWORK_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,crypto"
+PROBE_MICROSECONDS = 2_000_000
+QUEUE_FRAMES = 4
+POLL_SECONDS = 0.05  # how soon a stop is noticed
+LIBRARY_PATIENCE = 2  # times the timeout; FFmpeg's own only serves to end the thread
+
+
+def _open(name: str, timeout: float) -> VideoPass:
+    options = {"analyzeduration": str(PROBE_MICROSECONDS)}
+    if url := URL.match(name):
+        location = f"{url[1].lower()}://{url[2]}"
+        # Over UDP, packets are lost whenever the reader is busy.
+        options |= {"protocol_whitelist": NETWORK_PROTOCOLS, "rtsp_flags": "prefer_tcp"}
+    else:
+        location = "pipe:0" if name == STANDARD_STREAM else str(Path(name).absolute())
+        options |= {"protocol_whitelist": "pipe" if name == STANDARD_STREAM else "file"}
+    patience = LIBRARY_PATIENCE * timeout or None
+    container = av.open(location, options=options, metadata_errors="replace", timeout=patience)
+    return VideoPass(shown(name), 1, container)  # each frame thread would hold back a frame
+
+
+class StreamSource(LiveSource):
+    """Decodes on a daemon thread: nothing can interrupt a read from a pipe, so nothing may wait for one."""
+
+    def __init__(self, name: str, settings: ReadSettings, stop: threading.Event) -> None:
+        self.name, self.settings, self.warnings = shown(name), settings, []
+        if (url := URL.match(name)) and url[1].lower() not in SCHEMES:
+            raise SettingsError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
+        self._stop, self._closed = stop, threading.Event()
+        self._queue: queue.Queue[ClipInfo | Frame | SbsdbError | None] = queue.Queue(QUEUE_FRAMES)
+        self._read = 0
+        threading.Thread(target=self._feed, args=(name,), name="stream", daemon=True).start()
+        try:
+            info = self._take()
+            if not isinstance(info, ClipInfo):
+                raise InputError(f"{self.name}: stopped before the first frame")
+        except BaseException:
+            self.close()
+            raise
+        super().__init__(self.name, settings, info, self._frames())
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _feed(self, name: str) -> None:
+        try:
+            with _open(name, self.settings.timeout) as video:
+                if all(map(self._offer, self._decode(video))):
+                    self._offer(self._failure(video.demuxer_error) if video.demuxer_error else None)
+        except Exception as error:  # not passed on as it is, since FFmpeg's errors hold the whole URL
+            self._offer(error if isinstance(error, SbsdbError) else self._failure(cause_of(error)))
+
+    def _decode(self, video: VideoPass) -> Iterator[ClipInfo | Frame]:
+        decoded = video.decode(ALL_PACKETS)
+        first = next(decoded, None)
+        if first is None and "mp4" in video.container.format.name:
+            raise self._failure(
+                "no frame can be decoded: an MP4 can be streamed only if its index comes first"
+            )
+        timeline, converter = Timeline(video, first, self.settings.fps), Converter()
+        assert first is not None
+        video.decoder_errors = 0  # a stream may be joined between its keyframes
+        yield timeline.info
+        for stamped in timeline.stamped(video, itertools.chain([first], decoded)):
+            self._read, self.warnings = stamped[0], video.warnings
+            yield timeline.frame(converter, *stamped)
+
+    def _failure(self, cause: str) -> InputError:
+        if self._read:
+            return DamagedInputError(f"{self.name}: broke off after {self._read} frames: {cause}")
+        return InputError(f"{self.name}: {cause}")
+
+    def _offer(self, item: ClipInfo | Frame | SbsdbError | None) -> bool:
+        while not self._closed.is_set():
+            with suppress(queue.Full):
+                self._queue.put(item, timeout=POLL_SECONDS)
+                return True
+        return False
+
+    def _take(self) -> ClipInfo | Frame | None:
+        began, timeout = time.monotonic(), self.settings.timeout
+        while not self._stop.is_set():
+            try:
+                item = self._queue.get(timeout=POLL_SECONDS)
+            except queue.Empty:
+                if timeout and time.monotonic() - began > timeout:
+                    raise self._failure(f"stalled: no frame for {timeout:g} s (see --timeout)") from None
+                continue
+            if isinstance(item, SbsdbError):
+                raise item
+            return item
+        return None
+
+    def _frames(self) -> Iterator[Frame]:
+        while isinstance(frame := self._take(), Frame):
+            yield frame

@@ -1,0 +1,56 @@
+"""Which writer serves which output."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+from sbsdb_cli.core.errors import OutputError
+from sbsdb_cli.core.frames import ClipInfo
+from sbsdb_cli.core.suffixes import TIFF_SUFFIXES
+from sbsdb_cli.write import paths
+from sbsdb_cli.write.png import PngFolderWriter
+from sbsdb_cli.write.tables import EventsWriter, ObjectsWriter, standard_output
+from sbsdb_cli.write.video import VideoWriter
+from sbsdb_cli.write.y4m import Y4mWriter
+
+AT_INPUT_DEPTH = (paths.BACKGROUND, paths.DIFFERENCE, paths.FOREGROUND, paths.PLATE)
+
+
+class Writer(Protocol):
+    def write(self, subject: Any, content: Any, /) -> None:
+        """Most take a frame, and its picture."""
+
+    def close(self) -> None: ...
+
+
+def check_format(kind: str, name: str, info: ClipInfo) -> None:
+    """Refuse a format that cannot hold this input's pixels."""
+    suffix = paths.file_suffix(name)
+    if kind not in AT_INPUT_DEPTH:
+        return
+    if info.first.float_scale and kind == paths.FOREGROUND:
+        raise OutputError(f"{name}: cut-outs need 8-bit or 16-bit pixels, not floating-point or signed ones")
+    if info.first.float_scale and suffix not in TIFF_SUFFIXES:
+        raise OutputError(f"{name}: only a .tif can hold the {kind} of floating-point or signed pixels")
+    if info.first.luma.itemsize > 1 and suffix in paths.JPEG_SUFFIXES:
+        raise OutputError(f"{name}: JPEG cannot hold 16 bits; name a .png or .tif file")
+
+
+def open_writer(kind: str, suffix: str, path: Path | None, info: ClipInfo, threads: int) -> Writer:
+    """No path means standard output."""
+    if kind == paths.OBJECTS:
+        return ObjectsWriter(path.open("wb") if path else standard_output(), info.is_live)
+    if path is None:
+        return Y4mWriter(standard_output(), info)
+    if kind == paths.EVENTS:
+        return EventsWriter(path.open("wb"), suffix == ".json")
+    if suffix in TIFF_SUFFIXES:
+        from sbsdb_cli.write.tiff import TiffStackWriter  # slow to import, and most runs never need it
+
+        return TiffStackWriter(path, info, kind in (paths.MASK, paths.FOREGROUND))
+    if kind in (paths.PLATE, paths.PREVIEW):
+        from sbsdb_cli.write.still import StillWriter
+
+        return StillWriter(path)
+    if suffix:
+        return VideoWriter(path, info, kind == paths.MASK, threads)
+    return PngFolderWriter(path, kind == paths.MASK, info.is_live)

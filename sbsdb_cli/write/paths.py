@@ -1,0 +1,79 @@
+"""The kinds of output, and what each may be called. Free of NumPy, so that planning starts at once."""
+
+import os
+from collections.abc import Mapping
+from itertools import permutations
+from pathlib import Path
+
+from sbsdb_cli.core.errors import SettingsError
+from sbsdb_cli.core.names import STANDARD_STREAM, URL, shown
+from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES, UNWRITABLE_VIDEO_SUFFIXES, VIDEO_SUFFIXES
+
+MASK, BACKGROUND, DIFFERENCE, FOREGROUND, OVERLAY = (
+    "mask",
+    "background",
+    "difference",
+    "foreground",
+    "overlay",
+)
+OBJECTS, EVENTS, CLIPS, CLIP, PLATE, PREVIEW = "objects", "events", "clips", "clip", "plate", "preview"
+
+JPEG_SUFFIXES = {".jpg", ".jpeg"}
+PICTURE_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES | UNWRITABLE_VIDEO_SUFFIXES
+TABLE_SUFFIXES = {".csv", ".json"}
+ONE_FILE = {
+    PLATE: (
+        {".png", *JPEG_SUFFIXES, *TIFF_SUFFIXES},
+        "the plate is one picture; name a .png, .tif or .jpg file",
+    ),
+    PREVIEW: ({".png", *JPEG_SUFFIXES}, "the preview is one picture; name a .png or .jpg file"),
+    OBJECTS: ({".csv"}, "the objects are a table; name a .csv file, or - for standard output"),
+    EVENTS: (TABLE_SUFFIXES, "the events are a table; name a .csv or .json file"),
+}
+
+
+def file_suffix(name: str) -> str:
+    """Empty for a folder, and for standard output."""
+    suffix = "" if name.endswith(("/", os.sep)) else os.path.splitext(name)[1].lower()  # noqa: PTH122 - quick
+    return suffix if suffix in PICTURE_SUFFIXES or suffix in TABLE_SUFFIXES else ""
+
+
+def clip_prefix(folder: str, stem: str) -> str:
+    return os.path.join(folder, f"{stem}-event-")  # noqa: PTH118 - keeps the user's spelling
+
+
+def _check_path(kind: str, name: str) -> None:
+    suffix = file_suffix(name)
+    if name == "" or URL.match(name) or (name == STANDARD_STREAM and kind in (CLIPS, FOREGROUND)):
+        raise SettingsError(f"'{shown(name)}' is not a path to write the {kind} to")
+    if kind in ONE_FILE:
+        suffixes, advice = ONE_FILE[kind]
+        if suffix not in suffixes and (kind, name) != (OBJECTS, STANDARD_STREAM):
+            raise SettingsError(f"{name}: {advice}")
+    elif kind == CLIPS:
+        if suffix:
+            raise SettingsError(f"{name}: there is a clip for every event, so give a folder")
+    elif suffix in TABLE_SUFFIXES:
+        raise SettingsError(f"{name}: the {kind} is pictures; for a table of objects, use --objects")
+    elif suffix in UNWRITABLE_VIDEO_SUFFIXES:
+        raise SettingsError(f"{name}: cannot write {suffix} exactly; use .mkv, .avi, .mp4 or .mov")
+    elif suffix in IMAGE_SUFFIXES - TIFF_SUFFIXES:
+        raise SettingsError(
+            f"{name}: there is a picture for every frame, so give a folder, a video or a .tif; "
+            "for one picture of the empty scene, use 'sbsdb background'"
+        )
+    elif (kind, suffix) == (FOREGROUND, ".mp4"):
+        raise SettingsError(f"{name}: .mp4 cannot hold alpha; use a folder, .tif, .mov, .mkv or .avi")
+
+
+def check_paths(paths: Mapping[str, str]) -> None:
+    """Refuse outputs that are wrong whatever the input."""
+    for kind, name in paths.items():
+        _check_path(kind, name)
+    # Clips are files of their own, so their folder may hold other things.
+    places = [(name, Path(name).resolve()) for kind, name in paths.items() if kind != CLIPS]
+    for (name, path), (other_name, other) in permutations(places, 2):
+        if path == other:
+            raise SettingsError(f"{name}: two outputs cannot share one path")
+        if path.is_relative_to(other):
+            raise SettingsError(f"{name}: an output cannot lie inside another's folder, {other_name}")

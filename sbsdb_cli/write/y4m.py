@@ -1,0 +1,33 @@
+"""A Y4M stream: raw planes, for another program to read from a pipe."""
+
+from typing import BinaryIO
+
+from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
+from sbsdb_cli.write.video import LARGEST_RATE_TERM
+
+COLOUR_SPACES = {(1, 1): "mono", (1, 2): "mono16", (3, 1): "420jpeg", (3, 2): "420p16"}  # by planes, bytes
+
+
+class Y4mWriter:
+    def __init__(self, file: BinaryIO, info: ClipInfo) -> None:
+        self._file, self._info, self._has_header = file, info, False
+
+    def _header(self, first: Picture) -> str:
+        height, width = first.luma.shape
+        rate, aspect = self._info.rate.limit_denominator(LARGEST_RATE_TERM), self._info.pixel_aspect or 1
+        colours = COLOUR_SPACES[len(first.planes), first.luma.itemsize]
+        return (
+            f"YUV4MPEG2 W{width} H{height} F{rate.numerator}:{rate.denominator} Ip "
+            f"A{aspect.numerator}:{aspect.denominator} C{colours} "
+            f"XCOLORRANGE={'FULL' if first.full_range else 'LIMITED'}\n"
+        )
+
+    def write(self, frame: Frame, picture: Picture) -> None:
+        if not self._has_header:
+            self._file.write(self._header(picture).encode())
+            self._has_header = True
+        self._file.writelines([b"FRAME\n", *(plane.data for plane in picture.planes)])
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
