@@ -18,10 +18,13 @@ EDGE_SHARE = 0.25  # of a box's side, in blocks: so many change when an object's
 
 @kernel
 def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving: Array) -> None:
-    """Whether enough blocks of each box differ from the anchor. Boxes are in blocks."""
+    """Whether each box, given in blocks, differs enough from the anchor.
+
+    A block counts by how far it is past its limit, so the ringing around a sharp edge adds little.
+    """
     for box in range(len(boxes)):
         left, top, right, bottom = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
-        changed = 0
+        changed = 0.0
         for y in range(top * BLOCK, bottom * BLOCK, BLOCK):
             for x in range(left * BLOCK, right * BLOCK, BLOCK):
                 distance = 0
@@ -31,8 +34,8 @@ def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving:
                         for column in range(x, x + BLOCK):
                             change += i32(cells[plane, row, column]) - anchor[plane, row, column]
                     distance += abs(change) * (CHROMA_WEIGHT if plane else 1)
-                changed += distance > i32(limit[y, x]) * BLOCK * BLOCK
-        moving[box] = changed > int(EDGE_SHARE * math.sqrt((right - left) * (bottom - top)))
+                changed += max(distance / (max(limit[y, x], 1) * BLOCK * BLOCK) - 1, 0.0)
+        moving[box] = changed > EDGE_SHARE * math.sqrt((right - left) * (bottom - top))
 
 
 @kernel

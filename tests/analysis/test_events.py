@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def true_spans(scene):
     truths = [scene.truth(time) for time in scene.times]
     moves = [
         False,
-        *(now.any() and (now != before).any() for before, now in zip(truths, truths[1:], strict=False)),
+        *(now.any() and (now != before).any() for before, now in pairwise(truths)),
     ]
     numbers = np.flatnonzero(moves) + 1
     runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 2 * scene.fps) + 1)

@@ -32,13 +32,13 @@ def test_objects_are_the_8_connected_components_within_the_area_limits(random, d
 def test_a_box_moves_when_enough_of_its_blocks_change(random, dtype):
     rows, columns = grid_shape(random)
     cells = noise(random, (3, rows, columns))
-    anchor, limit = near(random, cells), random.integers(10, 40, (rows, columns), np.uint8)
+    anchor, limit = near(random, cells, 16), random.integers(10, 40, (rows, columns), np.uint8)
     boxes, moving = any_boxes(random, rows // 2, columns // 2), np.empty(5, bool)
     motion.find_moving(cells, anchor, limit, boxes, moving)
     change = np.abs((cells.astype(int) - anchor).reshape(3, rows // 2, 2, -1, 2).mean(axis=(2, 4)))
-    changed = change[0] + 2 * change[1] + 2 * change[2] > limit[::2, ::2]
+    changed = np.maximum((change[0] + 2 * change[1] + 2 * change[2]) / limit[::2, ::2] - 1, 0)
     parts = [changed[top:bottom, left:right] for left, top, right, bottom in boxes]
-    assert moving.tolist() == [part.sum() > int(np.sqrt(part.size) / 4) for part in parts]
+    assert moving.tolist() == [part.sum() > np.sqrt(part.size) / 4 for part in parts]
     expected = anchor.copy()
     for left, top, right, bottom in 2 * boxes:
         expected[:, top:bottom, left:right] = cells[:, top:bottom, left:right]
