@@ -1,6 +1,8 @@
 """Standard input, named pipes and stream URLs."""
 
+import errno
 import itertools
+import os
 import queue
 import threading
 import time
@@ -69,7 +71,7 @@ class StreamSource(LiveSource):
         try:
             with _open(name, self.settings.timeout) as video:
                 if all(map(self._offer, self._decode(video))):
-                    self._offer(self._failure(video.demuxer_error) if video.demuxer_error else None)
+                    self._offer(self._ending(name, video))
         except Exception as error:  # not passed on as it is, since FFmpeg's errors hold the whole URL
             self._offer(error if isinstance(error, SbsdbError) else self._failure(cause_of(error)))
 
@@ -87,6 +89,13 @@ class StreamSource(LiveSource):
         for stamped in timeline.stamped(video, itertools.chain([first], decoded)):
             self._read, self.warnings = stamped[0], video.warnings
             yield timeline.frame(converter, *stamped)
+
+    def _ending(self, name: str, video: VideoPass) -> InputError | None:
+        # An HTTP stream of no stated length can only end by hanging up, which FFmpeg takes for an error.
+        has_hung_up = name.lower().startswith("http") and video.container.size <= 0
+        if video.demuxer_error is None or (has_hung_up and video.demuxer_error == os.strerror(errno.EIO)):
+            return None
+        return self._failure(video.demuxer_error)
 
     def _failure(self, cause: str) -> InputError:
         if self._read:

@@ -20,7 +20,10 @@ merge = 5
 [run]
 out = "m"
 """
-FLAGS = "--roi 0,0,60,64 --roi 70,0,20,64 --exclude 0,0,9,0,0,9 --min-area 20 --absorb-after never --start 0.2s --freeze"
+FLAGS = (
+    "--roi 0,0,60,64 --roi 70,0,20,64 --exclude 0,0,9,0,0,9 "
+    "--min-area 20 --absorb-after never --start 0.2s --freeze"
+)
 
 
 def settings_in(folder):

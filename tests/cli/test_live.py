@@ -33,7 +33,7 @@ def started(*arguments, **streams):
 @pytest.fixture
 def camera(tmp_path):
     """Serves the frames on loopback. At /stall it then falls silent, and at /break it hangs up too early."""
-    content = write_video(tmp_path / "stream.ts", FRAMES, options={"qp": "0", "g": "10"}).read_bytes()
+    content = write_video(tmp_path / "stream.ts", FRAMES, options={"crf": "0", "g": "10"}).read_bytes()
     (tmp_path / "stream.ts").unlink()
     over = threading.Event()
 

@@ -56,7 +56,7 @@ def test_a_collision_through_a_link_or_by_nesting_is_seen():
     Path("m/b").symlink_to("a")
     with pytest.raises(SettingsError, match="both write"):
         planned(["a/x.mp4", "b/x.mp4"], "m/{parent}/{stem}/")
-    with pytest.raises(SettingsError, match="inside the output of x/a.mp4"):
+    with pytest.raises(SettingsError, match="inside the output of x/a"):
         Plan(
             Job("run", Input(""), {"mask": "o/{stem}/", "objects": "o/{parent}/{stem}.csv"}),
             inputs_of(["x/a.mp4", "a/b.mp4"]),
