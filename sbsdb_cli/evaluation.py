@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from sbsdb_cli.analysis.scores import Score
-from sbsdb_cli.core.errors import InputError, reported_as
+from sbsdb_cli.core.errors import InputError, SettingsError, reported_as
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.names import is_live, shown
 from sbsdb_cli.read import Source, open_source
 from sbsdb_cli.read.source import OPEN_END
 from sbsdb_cli.write.record import Record, record_path
@@ -35,6 +36,8 @@ def _labelled(truth: Source) -> Generator[tuple[int, Array], None, None]:
 
 
 def evaluate(masks_name: str, truth_name: str) -> Score:
+    for name in filter(is_live, (masks_name, truth_name)):
+        raise SettingsError(f"{shown(name)}: only files and folders can be scored")
     masks, truth = open_source(masks_name), _open_truth(truth_name)
     score = Score()
     with closing(_numbered(masks)) as offered, closing(_labelled(truth)) as labelled:

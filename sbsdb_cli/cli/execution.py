@@ -104,6 +104,8 @@ def execute(task: Task, outputs: dict[str, str | None], options: dict[str, Any])
         raise SettingsError(
             f"{shown(given['inputs_from'])}: lists no input" if "inputs_from" in given else "give an INPUT"
         )
+    if options["jobs"] is not None and options["jobs"] < 1:
+        raise SettingsError("--jobs must be 1 or more")
     if "" in names:
         raise SettingsError("an input's name is empty")
     piped = [kind for kind, path in paths.items() if path == STANDARD_STREAM]

@@ -92,7 +92,7 @@ MANY_INPUTS = {
         option(
             "--inputs-from FILE", "Read more inputs from this file, one on each line; - is standard input."
         ),
-        option("--jobs N", "Inputs to work on at once.", "one for each core", type=click.IntRange(min=1)),
+        option("--jobs N", "Inputs to work on at once.", "one for each core", type=int),
         option("--resume", "Skip inputs whose outputs were made from them with these settings."),
         option("--scheduler ADDRESS", "Run on this Dask cluster, which must see the same files."),
     ]

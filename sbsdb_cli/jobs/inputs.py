@@ -1,5 +1,6 @@
 """The inputs as they were typed or listed -> one for each job."""
 
+import codecs
 import glob
 import os
 import string
@@ -20,7 +21,7 @@ def listed_in(listing: str) -> list[str]:
         content = sys.stdin.buffer.read() if listing == STANDARD_STREAM else Path(listing).read_bytes()
     if b"\0" in content:
         raise SettingsError(f"{shown(listing)}: expected UTF-8 text with one input on each line")
-    lines = content.decode("utf-8-sig", "surrogateescape").splitlines()
+    lines = map(os.fsdecode, content.removeprefix(codecs.BOM_UTF8).splitlines())
     # Spaces around a name are an accident, unless a file really has them.
     return [
         line if line == line.strip() or Path(line).exists() else line.strip()

@@ -24,28 +24,33 @@ from sbsdb_cli.read.timeline import Timeline
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 # What a playlist on the network may name: no local file.
 NETWORK_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,crypto"
-PROBE_MICROSECONDS = 2_000_000
+PROBE_SECONDS = 1  # that FFmpeg may spend finding out what a stream holds
+CLOSING_SECONDS = 0.5  # for the thread to hang up in good order
 QUEUE_FRAMES = 4
 POLL_SECONDS = 0.05  # how soon a stop is noticed
+LARGEST_OPTION = 2**31 - 1
 LIBRARY_PATIENCE = 2  # times the timeout; FFmpeg's own only serves to end the thread
 
 
 def _open(name: str, timeout: float) -> VideoPass:
-    options = {"analyzeduration": str(PROBE_MICROSECONDS)}
+    options = {"analyzeduration": str(PROBE_SECONDS * av.time_base)}
     if url := URL.match(name):
         location = f"{url[1].lower()}://{url[2]}"
         # Over UDP, packets are lost whenever the reader is busy.
         options |= {"protocol_whitelist": NETWORK_PROTOCOLS, "rtsp_flags": "prefer_tcp"}
+        if timeout:  # not PyAV's own, which calls into Python, and so crashes a process that is ending
+            options["timeout"] = str(
+                min(round(LIBRARY_PATIENCE * (timeout + PROBE_SECONDS) * av.time_base), LARGEST_OPTION)
+            )
     else:
         location = "pipe:0" if name == STANDARD_STREAM else str(Path(name).absolute())
         options |= {"protocol_whitelist": "pipe" if name == STANDARD_STREAM else "file"}
-    patience = LIBRARY_PATIENCE * timeout or None
-    container = av.open(location, options=options, metadata_errors="replace", timeout=patience)
+    container = av.open(location, options=options, metadata_errors="replace")
     return VideoPass(shown(name), 1, container)  # each frame thread would hold back a frame
 
 
 class StreamSource(LiveSource):
-    """Decodes on a daemon thread: nothing can interrupt a read from a pipe, so nothing may wait for one."""
+    """Decodes on a daemon thread: nothing can interrupt a read from a pipe, so nothing waits long for it."""
 
     def __init__(self, name: str, settings: ReadSettings, stop: threading.Event) -> None:
         self.name, self.settings, self.warnings = shown(name), settings, []
@@ -54,9 +59,10 @@ class StreamSource(LiveSource):
         self._stop, self._closed = stop, threading.Event()
         self._queue: queue.Queue[ClipInfo | Frame | SbsdbError | None] = queue.Queue(QUEUE_FRAMES)
         self._read = 0
-        threading.Thread(target=self._feed, args=(name,), name="stream", daemon=True).start()
+        self._thread = threading.Thread(target=self._feed, args=(name,), name="stream", daemon=True)
+        self._thread.start()
         try:
-            info = self._take()
+            info = self._take(PROBE_SECONDS)
             if not isinstance(info, ClipInfo):
                 raise InputError(f"{self.name}: stopped before the first frame")
         except BaseException:
@@ -66,6 +72,7 @@ class StreamSource(LiveSource):
 
     def close(self) -> None:
         self._closed.set()
+        self._thread.join(CLOSING_SECONDS)
 
     def _feed(self, name: str) -> None:
         try:
@@ -92,7 +99,7 @@ class StreamSource(LiveSource):
 
     def _ending(self, name: str, video: VideoPass) -> InputError | None:
         # An HTTP stream of no stated length can only end by hanging up, which FFmpeg takes for an error.
-        has_hung_up = name.lower().startswith("http") and video.container.size <= 0
+        has_hung_up = name.lower().startswith("http") and (video.container.size or 0) <= 0
         if video.demuxer_error is None or (has_hung_up and video.demuxer_error == os.strerror(errno.EIO)):
             return None
         return self._failure(video.demuxer_error)
@@ -109,13 +116,13 @@ class StreamSource(LiveSource):
                 return True
         return False
 
-    def _take(self) -> ClipInfo | Frame | None:
+    def _take(self, grace: float = 0) -> ClipInfo | Frame | None:
         began, timeout = time.monotonic(), self.settings.timeout
         while not self._stop.is_set():
             try:
                 item = self._queue.get(timeout=POLL_SECONDS)
             except queue.Empty:
-                if timeout and time.monotonic() - began > timeout:
+                if timeout and time.monotonic() - began > timeout + grace:
                     raise self._failure(f"stalled: no frame for {timeout:g} s (see --timeout)") from None
                 continue
             if isinstance(item, SbsdbError):
