@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
@@ -24,36 +25,42 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+ECHO_SECONDS = 1  # timeout(1) sends its signal twice: to the process, and to its group
 CLUSTER_WINDOW = 4096  # jobs that a scheduler holds at a time, unless --jobs says
 
 
 @contextmanager
-def _ending_on_signal(stop: threading.Event) -> Iterator[None]:
-    """The first signal ends a live input as if it had run out. A second one does not wait for that."""
+def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
+    """The first signal ends a live input as if it had run out. A later one does not wait for that."""
     heard = []
 
     def hear(number: int, _: object) -> None:
-        heard.append(number)
-        signal.signal(number, exit_by_signal)
+        heard.append((number, time.monotonic()))
+        if heard[-1][1] - heard[0][1] > ECHO_SECONDS:
+            exit_by_signal(number, None)
         stop.set()
 
     usual = [signal.signal(number, hear) for number in STOP_SIGNALS]
     try:
         yield
-    except (SbsdbError, BrokenPipeError):
-        if not heard:  # or else the programs on either side have been stopped too
+    except SbsdbError as error:
+        if not heard:
+            raise
+        report.say(f"error: {error}", is_needed=True)
+    except BrokenPipeError:
+        if not heard:  # or else the next program has been stopped too
             raise
     finally:
         for number, handler in zip(STOP_SIGNALS, usual, strict=True):
             signal.signal(number, handler)
     if heard:
-        raise click.exceptions.Exit(BY_SIGNAL + heard[0])
+        raise click.exceptions.Exit(BY_SIGNAL + heard[0][0])
 
 
 def _do_here(job: Job, is_live: bool, report: Report) -> None:
     name = shown(job.input.name)
     observer = Observer(report.advance, lambda event: report.event(name, event))
-    with _ending_on_signal(observer.stop) if is_live else nullcontext(), report.showing("frames"):
+    with _ending_on_signal(observer.stop, report) if is_live else nullcontext(), report.showing("frames"):
         from sbsdb_cli.core import compiling  # late, so that --help and usage errors need no NumPy
         from sbsdb_cli.jobs.tasks import perform
 

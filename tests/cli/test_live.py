@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import av
@@ -134,6 +135,8 @@ def test_results_appear_one_window_late_and_a_signal_leaves_valid_files(sbsdb, n
         wait_for(lambda: Path("m/000036.png").exists() and Path("o.csv").read_text().count("\n") == 37)
         assert not Path("m/000037.png").exists()
         process.send_signal(number)
+        time.sleep(0.005)
+        process.send_signal(number)  # as timeout(1) does
         assert (process.wait(), process.stderr.read()) == (128 + number, b"")
     np.testing.assert_array_equal(read_output("m") > 0, TRUTH[:40])
     assert [len(read_output(name)) for name in ("o.mp4", "d.mkv", "f.avi")] == [40] * 3
