@@ -1,7 +1,7 @@
 """How per-pixel loops are compiled.
 
-numba widens all integer arithmetic to 64 bits, which leaves four vector lanes in place of thirty-two. The
-kernels therefore cast each intermediate back to the narrowest type that holds it.
+Loops over rows and planes use the vectors of `lanes`. numba widens scalar integers to 64 bits, so a scalar
+loop that it should vectorise casts each intermediate back to the narrowest type that holds it.
 """
 
 import sys
@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,40 +30,30 @@ U8_MAX = 255
 _cache_is_writable = True
 
 
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's cache, without first importing all that it could compile. No kernel links to any of that."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use. numba caches beside the source or, failing that, in the user's cache folder."""
     global _cache_is_writable
     # Kernels allocate nothing, so they can do without reference counts, which cost more than a short row.
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     try:
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     except RuntimeError:
         _cache_is_writable = False
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
-    """A scalar function for use inside kernels."""
-    return cast(
-        Function, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    )
-
-
-@helper
-def gap(a: int, b: int) -> int:
-    """|a - b| for bytes."""
-    return u8(max(a, b) - min(a, b))
-
-
-@helper
-def capped_sum(a: int, b: int) -> int:
-    """a + b for bytes, stopping at 255."""
-    return u8(a + min(b, u8(~a)))
-
-
-@helper
-def clamp(value: int, lowest: int, highest: int) -> int:
-    return min(max(i32(value), i32(lowest)), i32(highest))
+    """A function of scalars or vectors, for use inside kernels."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
 class _OneProcessAtATime(event.Listener):  # type: ignore[misc]

@@ -11,7 +11,6 @@ from sbsdb_cli.core.frames import UNSPECIFIED_MATRIX, Array, Picture
 # Without exact rounding swscale shifts every level by one or two.
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 PIXEL_FORMATS = {(1, 1): "gray", (1, 2): "gray16le", (3, 1): "yuv420p", (3, 2): "yuv420p16le"}
-RGB_FORMATS = {1: "rgb24", 2: "rgb48le"}
 # FFmpeg's codes for the matrices that swscale can invert, and swscale's own.
 YCBCR_MATRICES = {
     1: Colorspace.ITU709,
@@ -51,6 +50,8 @@ class Converter:
     def from_av_frame(self, frame: av.VideoFrame) -> Picture:
         """The frame in the one plane layout; without a copy where the decoder already uses it."""
         source = frame.format
+        if source.name == "rgb24":
+            return self.from_array(frame.to_ndarray())
         is_rgb = source.is_rgb or source.has_palette
         plane_count = 3 if is_rgb or len(source.components) >= 3 else 1
         itemsize = 2 if source.components[0].bits > 8 else 1
@@ -75,20 +76,33 @@ class Converter:
         pixels = np.ascontiguousarray(pixels)
         if pixels.ndim == 2:
             return Picture((pixels,))
-        return self.from_av_frame(av.VideoFrame.from_ndarray(pixels, RGB_FORMATS[pixels.itemsize]))
+        if pixels.itemsize == 1:
+            from sbsdb_cli.core.colour import from_rgb  # numba is slow to import, and not every run needs it
+
+            return from_rgb(pixels)
+        return self.from_av_frame(av.VideoFrame.from_ndarray(pixels, "rgb48le"))
 
     def to_array(self, picture: Picture) -> Array:
         """(height, width) grey or (height, width, 3) RGB, full range, at the picture's depth."""
         if len(picture.planes) == 1:
             return picture.luma
+        if picture.luma.itemsize == 1:
+            from sbsdb_cli.core.colour import to_rgb
+
+            return to_rgb(picture)
         # Planar at 16 bits, where swscale's exact rounding to packed RGB gives wrong colours.
-        return self.reformat(picture, "rgb24" if picture.luma.itemsize == 1 else "gbrp16le").to_ndarray()
+        return self.reformat(picture, "gbrp16le").to_ndarray()
 
     def reformat(
         self, picture: Picture, pixel_format: str, full_range: bool = True, matrix: Colorspace | None = None
     ) -> av.VideoFrame:
+        if pixel_format_of(picture) == "yuv420p" and av.VideoFormat(pixel_format).is_rgb:
+            # By way of `to_array`, so that videos and images have the same colours.
+            source = av.VideoFrame.from_numpy_buffer(self.to_array(picture), "rgb24")
+        else:
+            source = to_av_frame(picture)
         return self._reformatter.reformat(
-            to_av_frame(picture),
+            source,
             format=pixel_format,
             interpolation=EXACT,
             dst_colorspace=matrix,

@@ -4,12 +4,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, capped_sum, f32, gap, helper, i16, i32, kernel, u8, u16
+from sbsdb_cli.core.compiling import U8_MAX, helper, kernel
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.lanes import (
+    LANES,
+    TILE,
+    Vector,
+    absolute,
+    as_f32,
+    as_i16,
+    as_u8,
+    as_u16,
+    as_u32,
+    bits,
+    capped_sum,
+    excess,
+    gap,
+    load,
+    load_tile,
+    maximum,
+    minimum,
+    store,
+    store_tile,
+    where,
+)
 
 ONE = 32  # a ratio of 1, in the bytes that hold ratios
 RECIPROCAL_BITS = 8  # fixed point, to divide by multiplying
-LANES = 32  # cells; stretches of a row are rounded to whole vectors
+WELL_WITHIN_BITS = 2  # by a quarter of the limit; searching on would double the work and change little
+LEAST_USUAL = 0.5  # levels; keeps the mean of a still scene from decaying into slow, denormal numbers
 
 
 class Margin(NamedTuple):
@@ -25,127 +48,119 @@ TEXTURE_MARGIN = Margin(floor=10.0, per_level=0, per_noise=1.2)
 
 
 @helper
-def colour_gap(y: int, cb: int, cr: int, other_y: int, other_cb: int, other_cr: int) -> int:
-    """|ΔY| + 2(|ΔCb| + |ΔCr|), up to 255. Chroma counts double because it varies less."""
-    chroma = capped_sum(gap(cb, other_cb), gap(cr, other_cr))
-    return capped_sum(gap(y, other_y), capped_sum(chroma, chroma))
+def colour_gap(y: Vector, cb: Vector, cr: Vector, other: Array, place: int, step: int) -> Vector:
+    """|ΔY| + 2(|ΔCb| + |ΔCr|) up to 255, from planes `step` apart. Chroma varies less, so counts double."""
+    chroma = capped_sum(gap(cb, load(other, place + step)), gap(cr, load(other, place + 2 * step)))
+    return capped_sum(gap(y, load(other, place)), capped_sum(chroma, chroma))
 
 
 @kernel
 def colour_distance(cells: Array, other: Array, out: Array) -> None:
-    for y in range(out.shape[0]):
-        luma, cb, cr, row = cells[0, y], cells[1, y], cells[2, y], out[y]
-        other_luma, other_cb, other_cr = other[0, y], other[1, y], other[2, y]
-        for x in range(len(row)):
-            row[x] = colour_gap(luma[x], cb[x], cr[x], other_luma[x], other_cb[x], other_cr[x])
+    size = out.size
+    for i in range(0, size, LANES):
+        store(
+            out,
+            i,
+            colour_gap(load(cells, i), load(cells, size + i), load(cells, 2 * size + i), other, i, size),
+        )
 
 
 @kernel
-def changed_stretches(distance: Array, limit: Array, out: Array) -> None:
-    """For each row, the start and stop that enclose every cell beyond half its limit."""
-    width = distance.shape[1]
-    for y in range(len(out)):
-        row, limits = distance[y], limit[y]
-        first, last = i16(width), i16(-1)
-        for x in range(width):
-            is_changed = row[x] > u8(limits[x] >> 1)
-            first = min(first, i16(x) if is_changed else i16(width))
-            last = max(last, i16(x) if is_changed else i16(-1))
-        out[y, 0] = first // LANES * LANES if last >= 0 else 0
-        out[y, 1] = min((last + LANES) // LANES * LANES, width)
+def lower_to_second_nearest(cells: Array, samples: Array, limit: Array, distance: Array) -> None:
+    """Lower `distance` to that of the second nearest of the tiled samples, since one may be a stray.
+
+    A tile's search stops as soon as all of its cells are well within their limit.
+    """
+    for row in range(samples.shape[0]):
+        for column in range(samples.shape[1]):
+            corner, known = (row * distance.shape[1] + column) * TILE, samples[row, column]
+            nearest, second = as_u8(U8_MAX), load_tile(distance, corner)
+            limits = load_tile(limit, corner)
+            enough = limits - (limits >> WELL_WITHIN_BITS)
+            if not bits(second > enough):
+                continue
+            y, cb, cr = load_tile(cells[0], corner), load_tile(cells[1], corner), load_tile(cells[2], corner)
+            for place in range(0, known.size, len(cells) * LANES):
+                away = colour_gap(y, cb, cr, known, place, LANES)
+                nearest, second = minimum(nearest, away), minimum(second, maximum(nearest, away))
+                if not bits(second > enough):
+                    break
+            store_tile(distance, corner, second)
 
 
-@kernel
-def lower_to_second_nearest(
-    cells: Array, samples: Array, stretches: Array, nearest: Array, distance: Array
-) -> None:
-    """Within the stretches, lower `distance` to that of the second nearest sample: one may be a stray."""
-    for y in range(len(stretches)):
-        start, stop = stretches[y, 0], stretches[y, 1]
-        luma, cb, cr = cells[0, y, start:stop], cells[1, y, start:stop], cells[2, y, start:stop]
-        second = distance[y, start:stop]
-        for x in range(len(second)):
-            nearest[x] = U8_MAX
-        for sample in range(len(samples) if stop > start else 0):
-            known = samples[sample]
-            known_luma, known_cb, known_cr = known[0, y, start:], known[1, y, start:], known[2, y, start:]
-            for x in range(len(second)):
-                away = colour_gap(luma[x], cb[x], cr[x], known_luma[x], known_cb[x], known_cr[x])
-                second[x] = min(second[x], max(nearest[x], away))
-                nearest[x] = min(nearest[x], away)
+@helper
+def _change(luma: Array, other: Array, place: int) -> Vector:
+    return as_i16(load(luma, place)) - load(other, place)
 
 
 @kernel
 def gradient_distance(luma: Array, other: Array, out: Array) -> None:
-    """|∂x| + |∂y| of the difference, over two cells and up to 255. The first and last column are left."""
-    height, width = luma.shape
+    """|∂x| + |∂y| of the difference, over two cells and up to 255. The first and last column get 0."""
+    height, width = out.shape
     for y in range(height):
-        up, down = max(y - 1, 0), min(y + 1, height - 1)
-        a, a_up, a_down = luma[y], luma[up], luma[down]
-        b, b_up, b_down, row = other[y], other[up], other[down], out[y]
-        for x in range(width - 2):
-            across = i16(i16(a[x + 2] - b[x + 2]) - i16(a[x] - b[x]))
-            along = i16(i16(a_down[x + 1] - b_down[x + 1]) - i16(a_up[x + 1] - b_up[x + 1]))
-            row[x + 1] = u8(min(i16(max(across, i16(-across)) + max(along, i16(-along))), i16(U8_MAX)))
+        row, up, down = y * width, max(y - 1, 0) * width, min(y + 1, height - 1) * width
+        for x in range(0, width, LANES):
+            across = _change(luma, other, row + x + 1) - _change(luma, other, row + x - 1)
+            along = _change(luma, other, down + x) - _change(luma, other, up + x)
+            store(out, row + x, minimum(absolute(across) + absolute(along), U8_MAX))
+        out[y, 0] = out[y, -1] = 0
 
 
 @kernel
 def ratio_to_limit(distance: Array, usual: Array, reciprocal: Array, out: Array) -> None:
-    """Flat arrays. 0 up to the usual distance and ONE at the limit, going on to 255."""
-    for i in range(len(out)):
-        excess = u8(distance[i] - min(distance[i], usual[i]))
-        product = np.uint32(u16(u16(excess) << RECIPROCAL_BITS) * reciprocal[i])
-        out[i] = u8(min(u16(product >> 2 * RECIPROCAL_BITS), u16(U8_MAX)))
+    """0 up to the usual distance and ONE at the limit, going on to 255."""
+    for i in range(0, out.size, LANES):
+        beyond = as_u16(excess(load(distance, i), load(usual, i))) << RECIPROCAL_BITS
+        store(out, i, minimum(as_u16(as_u32(beyond) * load(reciprocal, i) >> 2 * RECIPROCAL_BITS), U8_MAX))
 
 
 @kernel
 def follow(usual: Array, distance: Array, limit: Array, hidden: Array, rate: float) -> None:
-    """Flat arrays. Move `usual` towards the distance, capped at twice the limit, where nothing hides it."""
-    for i in range(len(usual)):
-        seen = f32(min(distance[i], capped_sum(limit[i], limit[i])))
-        # The half level keeps the mean of a still scene from decaying into slow, denormal numbers.
-        usual[i] += (f32(0) if hidden[i] else f32(rate)) * (max(seen, f32(0.5)) - usual[i])
+    """Move `usual` towards the distance, capped at twice the limit, where nothing hides it."""
+    for i in range(0, usual.size, LANES):
+        before, most = load(usual, i), load(limit, i)
+        seen = maximum(as_f32(minimum(load(distance, i), capped_sum(most, most))), LEAST_USUAL)
+        store(usual, i, where(load(hidden, i) > 0, before, before + rate * (seen - before)))
 
 
 @kernel
 def set_limits(
     usual: Array, luma: Array, terms: Array, rounded: Array, limit: Array, reciprocal: Array
 ) -> None:
-    """Flat arrays. limit = usual + terms · (1, luma, usual)."""
+    """limit = usual + terms · (1, luma, usual)."""
     floor, per_level, per_noise = terms[0], terms[1], terms[2]
-    for i in range(len(usual)):
-        margin = floor + per_level * f32(luma[i]) + per_noise * usual[i]
-        rounded[i] = u8(i32(usual[i]))
-        limit[i] = u8(i32(min(usual[i] + margin, f32(U8_MAX))))
-        reciprocal[i] = u16(i32(f32(ONE << RECIPROCAL_BITS) / margin))
+    for i in range(0, usual.size, LANES):
+        noise = load(usual, i)
+        margin = floor + per_level * as_f32(load(luma, i)) + per_noise * noise
+        store(rounded, i, noise)
+        store(limit, i, minimum(noise + margin, U8_MAX))
+        store(reciprocal, i, (ONE << RECIPROCAL_BITS) / margin)
 
 
 def colour_distances(cells: Array, other: Array) -> Array:
-    out = np.empty_like(cells[0])
+    out = np.empty(cells.shape[1:], np.uint8)
     colour_distance(cells, other, out)
     return out
 
 
 def gradient_distances(cells: Array, other: Array) -> Array:
-    out = np.zeros_like(cells[0])
-    gradient_distance(cells[0], other[0], out)
+    out = np.empty(cells.shape[1:], np.uint8)
+    gradient_distance(cells, other, out)
     return out
 
 
-def nearest_distances(cells: Array, background: Array, samples: Array, limit: Array) -> tuple[Array, Array]:
-    """The distance to the background or to the second nearest sample, and the stretches that changed."""
+def nearest_distances(cells: Array, background: Array, samples: Array, limit: Array) -> Array:
+    """The distance to the background or to the second nearest of the tiled samples."""
     distance = colour_distances(cells, background)
-    stretches = np.empty((len(distance), 2), np.intp)
-    changed_stretches(distance, limit, stretches)
-    lower_to_second_nearest(cells, samples, stretches, np.empty_like(distance[0]), distance)
-    return distance, stretches
+    lower_to_second_nearest(cells, samples, limit, distance)
+    return distance
 
 
 class Tolerance:
     """How far each cell may stray and still be background. Wide on water and leaves, tight on a wall."""
 
     def __init__(self, usual: Array, margin: Margin, luma: Array) -> None:
-        self.usual = usual.astype(np.float32)
+        self.usual = np.array(usual, np.float32)
         self._rounded = np.empty(usual.size, np.uint8)
         self._reciprocal = np.empty(usual.size, np.uint16)
         self._terms = np.array(margin, np.float32)
@@ -153,23 +168,20 @@ class Tolerance:
 
     def refresh(self, luma: Array) -> None:
         self.limit = np.empty(self.usual.shape, np.uint8)  # anew, as a result may still be drawn from the old
-        set_limits(
-            self.usual.ravel(), luma.ravel(), self._terms, self._rounded, self.limit.ravel(), self._reciprocal
-        )
+        set_limits(self.usual, luma, self._terms, self._rounded, self.limit, self._reciprocal)
 
     def learn(self, distance: Array, hidden: Array, rate: float, luma: Array) -> None:
-        follow(self.usual.ravel(), distance.ravel(), self.limit.ravel(), hidden.ravel().view(np.uint8), rate)
+        follow(self.usual, distance, self.limit, hidden, rate)
         self.refresh(luma)
 
     def ratio(self, distance: Array) -> Array:
         out = np.empty_like(distance)
-        ratio_to_limit(distance.ravel(), self._rounded, self._reciprocal, out.ravel())
+        ratio_to_limit(distance, self._rounded, self._reciprocal, out)
         return out
 
 
 class Evidence(NamedTuple):
     distance: Array  # levels of colour
     gradient: Array  # levels of gradient
-    stretches: Array  # the part of each row that changed at all
     contrast: Array  # distance / limit
     texture: Array  # gradient / limit

@@ -8,47 +8,60 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import clamp, i32, kernel
+from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.lanes import LANES, Vector, as_i16, gap, leading, load, maximum, minimum, total, where
 from sbsdb_cli.core.shapes import Components
 
-DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 OUTSIDE = 2  # cells beyond the outline, to be clear of its blur
 GRADIENT_CAP = 16  # levels; so that the outline does not drown the pattern within
 LEAST_STEP = 40  # levels, summed over an outline; less is no evidence either way
+
+
+@helper
+def _steps(picture: Array, place: int, ahead: int, is_thick: Vector, is_outline: Vector) -> Vector:
+    """In all planes, from just inside the outline to beyond it."""
+    steps = as_i16(0)
+    for plane in range(len(picture)):
+        at = plane * picture[0].size + place
+        inside = where(is_thick, load(picture, at - ahead), load(picture, at))
+        steps += gap(inside, load(picture, at + OUTSIDE * ahead))
+    return where(is_outline, steps, 0)
+
+
+@helper
+def _gradient(luma: Array, place: int, ahead: int, counted: Vector) -> Vector:
+    gradient = as_i16(load(luma, place + ahead)) - load(luma, place - ahead)
+    return where(counted, minimum(maximum(gradient, -GRADIENT_CAP), GRADIENT_CAP), 0)
 
 
 @kernel
 def compare_parts(
     runs: Array, labels: Array, stride: int, mask: Array, frame: Array, background: Array, totals: Array
 ) -> None:
-    """For each component: both pictures' steps across its outline, then the products of their gradients."""
+    """For each component: both pictures' steps across its outline, the products of their gradients, and the
+    outline's length."""
     height, width = mask.shape
     for run in range(len(runs)):
-        y, total = runs[run, 0] // stride, totals[labels[run]]
-        if not OUTSIDE <= y < height - OUTSIDE:
-            continue
-        for x in range(
-            max(runs[run, 0] - y * stride, OUTSIDE), min(runs[run, 1] - y * stride, width - OUTSIDE)
-        ):
-            for dy, dx in DIRECTIONS:
-                out_y, out_x = y + OUTSIDE * dy, x + OUTSIDE * dx
-                if not (mask[y + dy, x + dx] or mask[out_y, out_x]):
-                    total[5] += 1
-                    in_y, in_x = (y - dy, x - dx) if mask[y - dy, x - dx] else (y, x)
-                    for c in range(len(frame)):
-                        total[0] += abs(i32(frame[c, in_y, in_x]) - i32(frame[c, out_y, out_x]))
-                        total[1] += abs(i32(background[c, in_y, in_x]) - i32(background[c, out_y, out_x]))
-                if dy + dx > 0:
-                    seen = i32(frame[0, y + dy, x + dx]) - i32(frame[0, y - dy, x - dx])
-                    known = i32(background[0, y + dy, x + dx]) - i32(background[0, y - dy, x - dx])
+        y = runs[run, 0] // stride
+        start, stop = max(runs[run, 0] - y * stride, OUTSIDE), min(runs[run, 1] - y * stride, width - OUTSIDE)
+        for x in range(start, stop if OUTSIDE <= y < height - OUTSIDE else 0, LANES):
+            place, counted = y * width + x, leading(stop - x)
+            in_frame = in_background = shared = own = other = length = as_i16(0)
+            for ahead in 1, -1, width, -width:
+                is_outline = counted & (load(mask, place + ahead) | load(mask, place + OUTSIDE * ahead) == 0)
+                is_thick = load(mask, place - ahead) > 0
+                in_frame += _steps(frame, place, ahead, is_thick, is_outline)
+                in_background += _steps(background, place, ahead, is_thick, is_outline)
+                length += is_outline
+                if ahead > 0:
                     seen, known = (
-                        clamp(seen, -GRADIENT_CAP, GRADIENT_CAP),
-                        clamp(known, -GRADIENT_CAP, GRADIENT_CAP),
+                        _gradient(frame, place, ahead, counted),
+                        _gradient(background, place, ahead, counted),
                     )
-                    total[2] += seen * known
-                    total[3] += seen * seen
-                    total[4] += known * known
+                    shared, own, other = shared + seen * known, own + seen * seen, other + known * known
+            for index, sums in enumerate((in_frame, in_background, shared, own, other, length)):
+                totals[labels[run], index] += total(sums)
 
 
 class Comparison(NamedTuple):

@@ -9,11 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, clamp, i32, kernel, u8
+from sbsdb_cli.core.colour import NEUTRAL
+from sbsdb_cli.core.compiling import U8_MAX, helper, kernel
 from sbsdb_cli.core.frames import Array, Extent, Picture
+from sbsdb_cli.core.lanes import (
+    LANES,
+    TILE,
+    Vector,
+    as_i32,
+    as_u8,
+    doubled,
+    evens,
+    load,
+    maximum,
+    minimum,
+    paired,
+    store,
+    widened,
+)
 
-TILE = 8  # cells a side
-NEUTRAL = 128  # the chroma of grey
 USUAL_CELLS = 90_000  # the grid has from half to twice as many
 GAIN_BITS = 14  # fixed point; 16-bit levels times a gain of 1 stay within 32 bits
 HEADROOM = 0.25  # of a deep recording's range, left on each side for objects not yet seen
@@ -25,34 +39,53 @@ def halve(plane: Array, out: Array) -> None:
     """Rounded means of 2×2 pixels; an odd last row or column counts twice."""
     height, width = plane.shape
     for y in range(out.shape[0]):
-        upper, lower, row = plane[2 * y], plane[min(2 * y + 1, height - 1)], out[y]
-        for x in range(width // 2):
-            row[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+        below = min(2 * y + 1, height - 1)
+        for x in range(0, width, LANES):
+            upper, lower = load(plane, 2 * y * width + x), load(plane, below * width + x)
+            sums = widened(upper) + lower
+            store(out, y * out.shape[1] + x // 2, (paired(sums) + 2) >> 2)
         if width % 2:
-            row[width // 2] = (upper[width - 1] + lower[width - 1] + 1) >> 1
+            out[y, -1] = (plane[2 * y, -1] + plane[below, -1] + 1) >> 1
+
+
+@helper
+def by_pixel(cells: Array, y: int, x: int, halvings: int) -> Vector:
+    """For the pixels from (x, y) on, their cells' values. With -1 halvings, a pixel spans two cells."""
+    if halvings < 0:
+        place = 2 * (y * cells.shape[1] + x)
+        return evens(load(cells, place), load(cells, place + LANES))
+    values = load(cells, (y >> halvings) * cells.shape[1] + (x >> halvings))
+    for _ in range(halvings):
+        values = doubled(values)
+    return values
+
+
+@helper
+def scaled(levels: Vector, old_zero: int, gain: int, new_zero: int) -> Vector:
+    """new_zero + (levels - old_zero) × gain, as bytes. `gain` is in fixed point."""
+    if gain == 1 << GAIN_BITS and old_zero == new_zero:
+        return as_u8(minimum(levels, U8_MAX))
+    rounding = (new_zero << GAIN_BITS) + (1 << GAIN_BITS - 1) - old_zero * gain
+    return as_u8(minimum(maximum((as_i32(levels) * gain + rounding) >> GAIN_BITS, 0), U8_MAX))
 
 
 @kernel
-def rescale(plane: Array, old_zero: int, gain: int, new_zero: int, out: Array) -> None:
-    """out = new_zero + (plane - old_zero) × gain, padded with its edge where `out` is larger."""
-    height, width = plane.shape
-    rounding = i32((new_zero << GAIN_BITS) + (1 << GAIN_BITS - 1) - old_zero * gain)
-    for y in range(out.shape[0]):
-        source, row = plane[min(y, height - 1)], out[y]
-        for x in range(width):
-            row[x] = u8(clamp(i32(source[x] * i32(gain) + rounding) >> GAIN_BITS, 0, U8_MAX))
-        for x in range(width, len(row)):
-            row[x] = row[width - 1]
+def rescale(plane: Array, doublings: int, old_zero: int, gain: int, new_zero: int, out: Array) -> None:
+    """The plane `scaled` and enlarged, and padded with its edge where `out` is larger still."""
+    height, width, stride = plane.shape[0] << doublings, plane.shape[1] << doublings, out.shape[1]
+    for y in range(len(out)):
+        is_repeated = y >= height or y & doublings
+        for x in range(0, width, LANES):
+            if is_repeated:
+                store(out, y * stride + x, load(out, (y - 1) * stride + x))
+            else:
+                store(out, y * stride + x, scaled(by_pixel(plane, y, x, doublings), old_zero, gain, new_zero))
+        if width < stride:
+            store(out, y * stride + width, as_u8(out[y, width - 1]))
 
 
-def exposed(cells: Array, gain: float) -> Array:
-    """The cells as they would be in `gain` times the light."""
-    if gain == 1:
-        return cells
-    out = np.empty_like(cells)
-    for plane, zero, target in zip(cells, (0, NEUTRAL, NEUTRAL), out, strict=True):
-        rescale(plane, zero, round(gain * (1 << GAIN_BITS)), zero, target)
-    return out
+def fixed_point(gain: float) -> int:
+    return round(gain * (1 << GAIN_BITS))
 
 
 def halvings_for(pixels: int) -> int:
@@ -61,7 +94,7 @@ def halvings_for(pixels: int) -> int:
 
 def halved(plane: Array, times: int) -> Array:
     for _ in range(times):
-        half = np.empty([(side + 1) // 2 for side in plane.shape], plane.dtype)
+        half = np.empty(((len(plane) + 1) // 2, (plane.shape[1] + 1) // 2), plane.dtype)
         halve(plane, half)
         plane = half
     return plane
@@ -94,7 +127,7 @@ class Grid:
         self._black, span = first.luma_range()
         if first.luma.itemsize > 1 and first.full_range:
             self._black, span = self._used_range(samples)
-        self._gain = round(U8_MAX / span * (1 << GAIN_BITS))
+        self._gain = fixed_point(U8_MAX / span)
         self.unit = (1 << GAIN_BITS) / self._gain  # the picture's levels in one of the grid's
 
     def _ignored(self, pixels: Array) -> Ignored:
@@ -121,12 +154,11 @@ class Grid:
     def cells_of(self, picture: Picture) -> Array:
         """uint8 (3, rows, columns), both sides a multiple of TILE."""
         cells = np.empty((3, *self.shape), np.uint8)
-        rescale(halved(picture.luma, self.halvings), self._black, self._gain, 0, cells[0])
+        rescale(halved(picture.luma, self.halvings), 0, self._black, self._gain, 0, cells[0])
         if len(picture.planes) == 1:
             cells[1:] = NEUTRAL
-        for plane, target in zip(picture.planes[1:], cells[1:], strict=False):
-            levels = target if self.halvings else np.empty([side // 2 for side in self.shape], np.uint8)
-            rescale(halved(plane, self.halvings - 1), picture.neutral, self._gain, NEUTRAL, levels)
-            if not self.halvings:  # chroma is coarser than the grid: write each level to 2×2 cells
-                target.view(np.uint16).reshape(len(levels), 2, -1)[:] = (levels * np.uint16(0x0101))[:, None]
+        doublings = int(not self.halvings)  # chroma is then coarser than the grid
+        for index in range(1, len(picture.planes)):
+            levels = halved(picture.planes[index], self.halvings - 1)
+            rescale(levels, doublings, picture.neutral, self._gain, NEUTRAL, cells[index])
         return cells

@@ -1,102 +1,142 @@
 """The memory: what the scene has looked like, as samples weighted by their diffusion kernel."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import f32, kernel, u8
+from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.sliding import SlidingKernel
-from sbsdb_cli.methods.diffusion.grid import TILE
-from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed, tile_distances
+from sbsdb_cli.core.lanes import LANES, TILE, Vector, as_f32, load, minimum, store, store_tile
+from sbsdb_cli.core.sliding import FARTHEST, SlidingKernel
+from sbsdb_cli.methods.diffusion.samples import (
+    distances_among,
+    move_samples,
+    nth_lowest,
+    put_sample,
+    tiled,
+    untiled,
+)
+from sbsdb_cli.methods.diffusion.shake import Anchor
+from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed
 
 SAMPLES = 20
 EPSILON_FACTOR = 0.5  # of a tile's usual distance between near samples
 EPSILON_QUANTILE = 0.2  # low, so that objects in most samples do not set the scale
 EPSILON_FLOOR = 4.0  # squared levels; compressed stills differ by exactly 0 until a keyframe
 SHARPNESS = 4  # power of the degree; it lets the largest cluster of samples outvote the rest
+SQUARINGS, TERMS = 8, 4  # exp(x) is a short series for x / 256, squared 8 times: good to 0.2% at FARTHEST
+AROUND = 3  # tiles a side, whose weights reach the cells of the middle one
+_MIDDLE = interpolation(AROUND)[TILE : 2 * TILE].T
+INTERPOLATION = np.einsum("ry,cx->rcyx", _MIDDLE, _MIDDLE, order="C")
+
+
+@helper
+def _affinity(distance: Vector) -> Vector:
+    """exp(-distance), as `sliding.affinities`."""
+    small, power = minimum(distance, FARTHEST) / (1 << SQUARINGS), as_f32(1)
+    for term in range(TERMS, 0, -1):
+        power = 1 - small * (1 / term) * power
+    for _ in range(SQUARINGS):
+        power *= power
+    return power
 
 
 @kernel
-def blend_samples(samples: Array, weights: Array, sums: Array, out: Array) -> None:
-    """The samples' weighted mean. Weights are (samples, tile rows, columns), interpolated between rows."""
-    count, planes, height, width = samples.shape
-    last = weights.shape[1] - 1
-    for y in range(height):
-        place = min(max((y + 0.5) / TILE - 0.5, 0.0), last)
-        upper, share = int(place), f32(place - int(place))
-        for plane in range(planes):
-            for x in range(width):
-                sums[x] = 0.5
+def add_degrees(distances: Array, epsilon: Array, degrees: Array) -> None:
+    """For each sample and tile, add up its affinities with the other samples."""
+    for i in range(0, epsilon.size, LANES):
+        scale = 1 / load(epsilon, i)
+        for one in range(len(distances)):
+            for other in range(one):
+                affinity = _affinity(load(distances[one, other], i) * scale)
+                store(degrees[one], i, load(degrees[one], i) + affinity)
+                store(degrees[other], i, load(degrees[other], i) + affinity)
+
+
+@kernel
+def blend_samples(samples: Array, weights: Array, shares: Array, out: Array) -> None:
+    """The tiled samples' mean. `weights` has a margin of one tile, and reaches the cells by `shares`."""
+    rows, columns, count = samples.shape[:3]
+    for row in range(rows):
+        for column in range(columns):
+            y = cb = cr = as_f32(0.5)
             for sample in range(count):
-                above, below = weights[sample, upper], weights[sample, min(upper + 1, last)]
-                row = samples[sample, plane, y]
-                for x in range(width):
-                    sums[x] += (above[x] + share * (below[x] - above[x])) * f32(row[x])
-            target = out[plane, y]
-            for x in range(width):
-                target[x] = u8(np.int32(sums[x]))
+                weight, known = as_f32(0), samples[row, column, sample]
+                for near in range(AROUND * AROUND):
+                    weight += weights[sample, row + near // AROUND, column + near % AROUND] * load(
+                        shares, near * LANES
+                    )
+                y, cb, cr = (
+                    y + weight * load(known, 0),
+                    cb + weight * load(known, LANES),
+                    cr + weight * load(known, 2 * LANES),
+                )
+            corner = (row * out.shape[2] + column) * TILE
+            store_tile(out[0], corner, y)
+            store_tile(out[1], corner, cb)
+            store_tile(out[2], corner, cr)
 
 
-def _smoothed_distances(cells: Array, others: Sequence[Array]) -> Array:
-    return smoothed(tile_distances(cells, others))
+def _smoothed_distances(samples: Array, slot: int, slots: Sequence[int]) -> Array:
+    return smoothed(distances_among(samples, slot, len(slots)))
 
 
 class Memory:
     background: Array  # the projection of the samples: uint8 (3, rows, columns)
     shading: Shading  # of the background
+    anchor: Anchor  # of the background
     epsilon: Array  # for each tile
 
-    def __init__(self, samples: Array) -> None:
-        """From uint8 (samples, 3, rows, columns), which it keeps and changes."""
-        self.samples = samples
-        self._kernel = SlidingKernel(len(samples), _smoothed_distances)
-        for sample in samples:
-            self._kernel.push(sample)
+    def __init__(self, samples: Sequence[Array]) -> None:
+        """From uint8 cells."""
+        self.tiled = tiled(samples)
+        self._kernel: SlidingKernel[int] = SlidingKernel(
+            len(samples), partial(_smoothed_distances, self.tiled)
+        )
+        for slot in range(len(samples)):
+            self._kernel.push(slot)
         self._project()
+
+    @property
+    def samples(self) -> Array:
+        """A copy, as (samples, 3, rows, columns)."""
+        return untiled(self.tiled)
 
     def add(self, cells: Array, hidden: Array) -> None:
         """Replace the oldest sample, except where objects hide the scene."""
-        oldest = self.samples[self._kernel.next_slot]
-        np.copyto(oldest, cells, where=~hidden)
-        self._kernel.push(oldest)
+        put_sample(cells, hidden, self._kernel.next_slot, self.tiled)
+        self._kernel.push(self._kernel.next_slot)
         self._project()
 
     def move_to(self, background: Array) -> None:
         """Make this the background. All samples move by one amount, so their kernel stays as it is."""
-        raised = np.maximum(background, self.background) - self.background
-        lowered = self.background - np.minimum(background, self.background)
-        for sample in self.samples:
-            sample += np.minimum(raised, ~sample)
-            sample -= np.minimum(lowered, sample)
+        move_samples(self.background, background, self.tiled)
         self._set_background(background)
 
     def _set_background(self, background: Array) -> None:
-        self.background = background
-        self.shading = Shading.of(background)
+        self.background, self.shading, self.anchor = background, Shading(background), Anchor(background[0])
 
     def _project(self) -> None:
         self.epsilon = EPSILON_FACTOR * self._usual_distance() + EPSILON_FLOOR
         self._set_background(self._weighted_mean())
 
     def _weighted_mean(self) -> Array:
-        degrees = self._kernel.degrees(self.epsilon, count_self=False)
-        typicality = degrees / degrees.max(axis=0)
-        weights = np.maximum(typicality, NEGLIGIBLE) ** SHARPNESS
+        distances = self._kernel.distances
+        degrees = np.full(distances.shape[1:], len(distances) == 1, np.float32)
+        add_degrees(distances, self.epsilon, degrees)
+        weights = np.maximum(degrees / degrees.max(axis=0), NEGLIGIBLE) ** SHARPNESS
         weights /= weights.sum(axis=0)
-        background = np.empty_like(self.samples[0])
-        along_rows = weights @ interpolation(weights.shape[2]).T
-        blend_samples(self.samples, along_rows, np.empty(background.shape[2], np.float32), background)
+        background = np.empty((3, *(TILE * side for side in self.epsilon.shape)), np.uint8)
+        blend_samples(
+            self.tiled, np.pad(weights, ((0, 0), (1, 1), (1, 1)), "edge"), INTERPOLATION, background
+        )
         return background
 
     def _usual_distance(self) -> Array:
         """For each tile, a low quantile of the samples' distances to their second nearest."""
         distances = self._kernel.distances
-        nearest = np.full_like(distances[0], np.inf)
-        second = nearest.copy()
-        for slot, row in enumerate(distances):
-            others = row.copy()
-            others[slot] = np.inf
-            np.minimum(second, np.maximum(nearest, others), out=second)
-            np.minimum(nearest, others, out=nearest)
-        return np.nan_to_num(np.sort(second, axis=0)[int(EPSILON_QUANTILE * len(second))], posinf=0)
+        if len(distances) <= 2:
+            return np.zeros_like(distances[0, 0])
+        second = nth_lowest(distances, 2)  # each sample is its own nearest
+        return nth_lowest(second, int(EPSILON_QUANTILE * len(second)))

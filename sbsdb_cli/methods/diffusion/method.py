@@ -70,7 +70,7 @@ class DiffusionMethod:
         self._scene = Scene(self._grid, pictures, reference)
         self._resting = Resting(self._grid.shape, self._settings.absorb_after)
         self._restless = Restless(self._grid.shape)
-        self._visible: Array = tile_means(np.zeros(self._grid.shape, bool)) == 0
+        self._visible: Array = np.ones_like(self._grid.clear_tiles)
         self._relighting = Relighting()
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
@@ -84,31 +84,33 @@ class DiffusionMethod:
     def _step(self) -> Separation:
         """Take in the window's first frame."""
         time = float(self._window.entries[0].frame.time)
-        still = self._window.still_tiles(self._scene.memory)
         is_blackout = self._is_blackout(time)
         adapts = not (self._settings.freeze or is_blackout)
         if adapts:
             self._follow_camera(time)
-            self._follow_light(still, time)
+            self._follow_light(time)
         entry, evidence, objects = self._examine()
-        if adapts and self._is_cut(objects, still):
+        if adapts and self._is_cut(objects):
             self._start_scene([waiting.frame.picture for waiting in self._window.entries][:SAMPLES])
             self._realign()
             entry, evidence, objects = self._examine()
         sensitivity = self._settings.sensitivity
         if is_blackout:
-            objects = reported = Objects.none(self._grid.shape)
+            objects = reported = Objects(self._grid.shape)
         else:
             reported = (
                 objects if sensitivity == 1 else self._scene.objects_at(sensitivity, entry.cells, evidence)
             )
-            self._visible = tile_means(objects.hidden) == 0
+            self._visible = objects.visible_tiles
         picture = self._aligned_picture(entry)
         drawing = Drawing(entry, picture, evidence, reported, self._scene.snapshot(), sensitivity)
         if adapts:
-            self._learn(entry, picture, evidence, objects, still, time)
-        self._window.entries.popleft()
+            self._learn(entry, picture, evidence, objects, time)
+        self._window.pop()
         return drawing
+
+    def _still_tiles(self) -> Array:
+        return self._window.still_tiles(self._scene.memory)
 
     def _is_blackout(self, time: float) -> bool:
         """A few black frames show nothing, and must not wipe out what is known."""
@@ -140,21 +142,25 @@ class DiffusionMethod:
             self._resting.seconds = unshifted(self._resting.seconds, entry.shift.times(-1))
             self._realign()
 
-    def _follow_light(self, still: Array, time: float) -> None:
+    def _follow_light(self, time: float) -> None:
         entry = self._window.entries[0]
-        if change := self._relighting.follow(entry, still, self._visible, time):
+        if change := self._relighting.follow(entry, self._still_tiles, self._visible, time):
             self._scene.adopt(self._aligned_picture(entry), *change)
             self._realign()
 
-    def _is_cut(self, objects: Objects, still: Array) -> bool:
-        arrived = (tile_means(objects.found) > 0) & self._visible & still
-        return bool(np.count_nonzero(arrived) > CUT_SHARE * self._grid.frame_tiles)
+    def _is_cut(self, objects: Objects) -> bool:
+        least = CUT_SHARE * self._grid.frame_tiles
+        if np.count_nonzero(self._visible > objects.visible_tiles) <= least:
+            return False
+        arrived = (tile_means(objects.found) > 0) & self._visible & self._still_tiles()
+        return bool(np.count_nonzero(arrived) > least)
 
     def _learn(
-        self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, still: Array, time: float
+        self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, time: float
     ) -> None:
         scene = self._scene
         if elapsed := self._review_timer.due(time):
+            still = self._still_tiles()
             self._restless.review(entry.lighting, entry.gain, ~still & ~self._visible, elapsed)
             scene.learn_variation(entry.cells, evidence, self._restless.unhide(objects.hidden), elapsed)
             region = self._resting.review(objects, repeated(still), entry.cells, scene.background, elapsed)

@@ -6,10 +6,24 @@ it follows whatever the memory learns.
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import clamp, i32, kernel
+from sbsdb_cli.core.colour import NEUTRAL
+from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.lanes import (
+    LANES,
+    absolute,
+    as_f32,
+    as_i16,
+    as_i32,
+    bits,
+    load,
+    maximum,
+    minimum,
+    store,
+    where,
+)
 from sbsdb_cli.core.separation import lazy
-from sbsdb_cli.methods.diffusion.grid import Grid, exposed
+from sbsdb_cli.methods.diffusion.grid import Grid, by_pixel, fixed_point, scaled
 
 SHARE_BITS = 7
 WHOLE = 1 << SHARE_BITS
@@ -17,39 +31,33 @@ ROUNDING = 1  # grid levels; an offset this small is only rounding, and would ad
 
 
 @kernel
-def spread_row(cells: Array, halvings: int, out: Array) -> None:
-    """Give each pixel of a row its cell's value. With -1 halvings, a pixel spans two cells."""
-    for x in range(len(out)):
-        out[x] = cells[np.uintp(x >> halvings if halvings >= 0 else 2 * x)]
-
-
-@kernel
-def blend(plate: Array, plane: Array, shares: Array, halvings: int, row_shares: Array, out: Array) -> None:
+def blend(plate: Array, plane: Array, shares: Array, halvings: int, out: Array) -> None:
     """Move each pixel of the plate towards the plane's, by its cell's share of WHOLE."""
-    spread = -1
-    for y in range(plate.shape[0]):
-        cell_row = y >> halvings if halvings >= 0 else 2 * y
-        if cell_row != spread:
-            spread_row(shares[cell_row], halvings, row_shares)
-            spread = cell_row
-        row, seen, target = plate[y], plane[y], out[y]
-        for x in range(len(row)):
-            target[x] = row[x] + (i32(i32(seen[x] - row[x]) * row_shares[x] + WHOLE // 2) >> SHARE_BITS)
+    height, width = plate.shape
+    for y in range(height):
+        for x in range(0, width, LANES):
+            old = load(plate, y * width + x)
+            step = (as_i32(load(plane, y * width + x)) - old) * by_pixel(shares, y, x, halvings)
+            store(out, y * width + x, old + ((step + WHOLE // 2) >> SHARE_BITS))
 
 
 @kernel
-def add_offsets(
-    plate: Array, offsets: Array, halvings: int, white: int, row_offsets: Array, out: Array
-) -> None:
-    spread = -1
-    for y in range(plate.shape[0]):
-        cell_row = y >> halvings if halvings >= 0 else 2 * y
-        if cell_row != spread:
-            spread_row(offsets[cell_row], halvings, row_offsets)
-            spread = cell_row
-        row, target = plate[y], out[y]
-        for x in range(len(row)):
-            target[x] = clamp(row[x] + row_offsets[x], 0, white)
+def find_offsets(background: Array, gain: int, own: Array, unit: float, wanted: Array, out: Array) -> None:
+    """In the wanted cells at least: (the background in `gain` times the light - own) × unit."""
+    for i in range(0, wanted.size, LANES):
+        for plane in range(len(out) if bits(load(wanted, i) > 0) else 0):
+            zero, at = NEUTRAL if plane else 0, plane * wanted.size + i
+            levels = as_i16(scaled(load(background, at), zero, gain, zero)) - load(own, at)
+            store(out, at, as_f32(where(absolute(levels) > ROUNDING, levels, 0)) * unit)
+
+
+@kernel
+def add_offsets(plate: Array, offsets: Array, halvings: int, white: int, out: Array) -> None:
+    height, width = plate.shape
+    for y in range(height):
+        for x in range(0, width, LANES):
+            levels = by_pixel(offsets, y, x, halvings) + load(plate, y * width + x)
+            store(out, y * width + x, minimum(maximum(levels, 0), white))
 
 
 class Plate:
@@ -64,32 +72,26 @@ class Plate:
         return self.grid.cells_of(self.picture)
 
     def blended(self, picture: Picture, shares: Array) -> "Plate":
-        """With the picture blended in, by a share from 0 to 1 for each cell."""
-        steps = (shares * np.float32(WHOLE) + np.float32(0.5)).astype(np.int32)
+        """With the picture blended in, by a uint8 share of WHOLE for each cell."""
         planes = [np.empty_like(plane) for plane in picture.planes]
         for own, seen, halvings, out in zip(
             self.picture.planes, picture.planes, self._halvings, planes, strict=True
         ):
-            blend(own, seen, steps, halvings, np.empty(own.shape[1], np.int32), out)
+            blend(own, seen, shares, halvings, out)
         return Plate(self.grid, self.picture.with_planes(*planes))
 
-    def offsets(self, background: Array, gain: float, places: Array | None = None) -> Array:
-        """What to add to the plate's levels to give the background: in all cells, or at these places."""
-        own = self._cells
-        if places is not None:
-            background, own = (cells.reshape(3, 1, -1).take(places, axis=2) for cells in (background, own))
-        levels = np.subtract(exposed(background, gain), own, dtype=np.int16)
-        levels *= np.abs(levels) > ROUNDING
-        return (levels * np.float32(self.grid.unit)).astype(np.int32)
+    def offsets(self, background: Array, gain: float, wanted: Array) -> Array:
+        """What to add to the plate's levels to give the background. Undefined outside the wanted cells."""
+        out = np.empty(background.shape, np.int32)
+        find_offsets(background, fixed_point(gain), self._cells, self.grid.unit, wanted, out)
+        return out
 
     def render(self, background: Array, gain: float) -> Picture:
         """The grid's background in `gain` times the light, with the plate's detail."""
-        planes, all_offsets = (
-            [np.empty_like(plane) for plane in self.picture.planes],
-            self.offsets(background, gain),
-        )
+        planes = [np.empty_like(plane) for plane in self.picture.planes]
+        all_offsets = self.offsets(background, gain, np.ones(self.grid.shape, bool))
         for own, offsets, halvings, out in zip(
             self.picture.planes, all_offsets, self._halvings, planes, strict=False
         ):
-            add_offsets(own, offsets, halvings, self.picture.white, np.empty(own.shape[1], np.int32), out)
+            add_offsets(own, offsets, halvings, self.picture.white, out)
         return self.picture.with_planes(*planes)

@@ -17,11 +17,12 @@ from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.memory import Memory
-from sbsdb_cli.methods.diffusion.plate import Plate
+from sbsdb_cli.methods.diffusion.plate import WHOLE, Plate
+from sbsdb_cli.methods.diffusion.samples import nth_lowest
 from sbsdb_cli.methods.diffusion.shake import (
+    Anchor,
     Shift,
     aligned_with,
-    estimate_shift,
     unshifted,
     unshifted_picture,
 )
@@ -63,10 +64,10 @@ def _alike(
     grid: Grid, anchor: Array, all_cells: Sequence[Array], keep_all: bool
 ) -> dict[int, tuple[Shift, float]]:
     """By index, the shift and the exposure of the samples that show the anchor's scene in its light."""
-    shading, alike = Shading.of(anchor), {}
+    shading, aligner, alike = Shading(anchor), Anchor(anchor[0]), {}
     for index, cells in enumerate(all_cells):
-        shift = estimate_shift(cells[0], anchor[0])
-        lighting = Lighting(Shading.of(aligned_with(anchor, cells, shift, grid.ignored)), shading, grid)
+        shift = aligner.shift_of(cells[0])
+        lighting = Lighting(Shading(aligned_with(anchor, cells, shift, grid.ignored)), shading, grid)
         gain = lighting.exposure()
         is_black = lighting.is_black or Lighting(shading, lighting.frame, grid).is_black
         if keep_all or (
@@ -98,12 +99,8 @@ def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[Vi
 
 
 def _quantile(planes: Sequence[Array], share: float) -> Array:
-    """Cell by cell. An insertion sort over whole planes is far quicker than sorting each cell."""
-    lowest = [np.full_like(planes[0], U8_MAX) for _ in range(int(share * len(planes)) + 1)]
-    for plane in planes:
-        for place, kept in enumerate(lowest):
-            lowest[place], plane = np.minimum(kept, plane), np.maximum(kept, plane)
-    return lowest[-1]
+    """Cell by cell."""
+    return nth_lowest(np.stack(planes), int(share * len(planes)))
 
 
 def _noise(grid: Grid, distances: Sequence[Array], unreliable: Array | bool = False) -> Array:
@@ -114,7 +111,7 @@ def _noise(grid: Grid, distances: Sequence[Array], unreliable: Array | bool = Fa
     return np.where(unreliable | (len(distances) < FEW), np.float32(usual), level)
 
 
-def _limit(grid: Grid, samples: Array, guess: Array) -> Array:
+def _limit(grid: Grid, samples: Sequence[Array], guess: Array) -> Array:
     """For each cell, the distance from this guess at the background beyond which a sample shows an object."""
     noise = _noise(grid, [colour_distances(sample, guess) for sample in samples])
     return np.minimum(DIFFERS_FLOOR + DIFFERS_PER_NOISE * noise, U8_MAX - 1).astype(np.uint8)
@@ -125,7 +122,7 @@ def _peel(
     witness: Array,
     limit: Array,
     share: float,
-    others: Array | None = None,
+    others: Sequence[Array] = (),
     is_first: bool = False,
 ) -> Array | bool:
     """Take objects off the background where the witness shows the ground behind. Returns those places.
@@ -134,9 +131,10 @@ def _peel(
     """
     differing = box_mean(colour_distances(witness, background), 1) > (PATCH_LIMIT * limit).astype(np.uint8)
     parts = Components(differing)
-    comparison = Comparison.of(parts, differing, witness, background)
-    bare = comparison.ghosts(share) & (comparison.likeness < OTHER_PATTERN) & (parts.areas() >= LEAST_PATCH)
-    if bare.any() and others is not None and len(others) >= FEW:
+    is_large = parts.areas() >= LEAST_PATCH
+    comparison = Comparison.of(parts.only(is_large), differing, witness, background)
+    bare = comparison.ghosts(share) & (comparison.likeness < OTHER_PATTERN) & is_large
+    if bare.any() and len(others) >= FEW:
         least = AGREEING * parts.areas()
         agreeing = sum(parts.sums(colour_distances(witness, other) <= limit) >= least for other in others)
         bare &= (agreeing > 1) | (comparison.ghosts(PEEL_SHARE) & is_first)
@@ -154,10 +152,11 @@ class EmptyScene:
     def __init__(self, grid: Grid, pictures: Sequence[Picture], like_first: bool = True) -> None:
         self._grid = grid
         self.views = _views(grid, pictures, like_first)
-        self._voters = np.stack([view.cells for view in self.views[:: -(-len(self.views) // MOST_VOTERS)]])
-        self._background = Memory(self._voters).background
+        self._voters = [view.cells for view in self.views[:: -(-len(self.views) // MOST_VOTERS)]]
+        vote = Memory(self._voters)
+        self._background, self._tiled_voters = vote.background, vote.tiled
         # No tile is ever clear along the track of a slow object, but the median shows the ground there.
-        median = _quantile(list(self._voters), 0.5)
+        median = _quantile(self._voters, 0.5)
         self._peeled = _peel(self._background, median, _limit(grid, self._voters, median), PEEL_SHARE)
         limit = _limit(grid, self._voters, self._background)
         for index, voter in enumerate(self._voters):
@@ -168,16 +167,18 @@ class EmptyScene:
             for view in self.views
         ]
 
-    def samples(self, count: int) -> Array:
+    def samples(self, count: int) -> list[Array]:
         """The views' cells with the objects taken out, repeated if there are too few."""
-        cleared = np.stack([view.cells for view in self.views])
-        np.copyto(cleared, self._background, where=np.stack(self.hidden)[:, None])
-        return cleared[np.arange(count) % len(cleared)]
+        cleared = [
+            view.cells ^ ((view.cells ^ self._background) * hidden)  # `np.where`, without its branches
+            for view, hidden in zip(self.views[:count], self.hidden, strict=False)
+        ]
+        return [cleared[index % len(cleared)] for index in range(count)]
 
     def colour_noise(self) -> Array:
         none = np.zeros(self._grid.shape, np.uint8)
         # Each view is its own nearest, so its second nearest is the nearest other.
-        nearest = [nearest_distances(cells, ~cells, self._voters, none)[0] for cells in self._voters]
+        nearest = [nearest_distances(cells, ~cells, self._tiled_voters, none) for cells in self._voters]
         return COLOUR_NOISE * _noise(self._grid, nearest if len(nearest) > 1 else [none], self._peeled)
 
     def texture_noise(self) -> Array:
@@ -191,5 +192,5 @@ class EmptyScene:
         for view, hidden in zip(self.views, self.hidden, strict=True):
             seen += ~hidden
             aligned = unshifted_picture(view.picture, view.shift.times(self._grid.cell), plate.picture)
-            plate = plate.blended(aligned, ~hidden / np.maximum(seen, 1))
+            plate = plate.blended(aligned, (~hidden * (WHOLE / np.maximum(seen, 1) + 0.5)).astype(np.uint8))
         return plate

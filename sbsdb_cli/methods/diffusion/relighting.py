@@ -1,6 +1,7 @@
 """When a change of light calls for a new background, and which."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,16 +21,19 @@ class Relighting:
         self._changed = -math.inf
         self._last_visible = np.array(-math.inf)
 
-    def follow(self, entry: Entry, still: Array, visible: Array, time: float) -> tuple[Array, Array] | None:
+    def follow(
+        self, entry: Entry, still_tiles: Callable[[], Array], visible: Array, time: float
+    ) -> tuple[Array, Array] | None:
         """The background in the frame's light, and the cells that show it. None if the old one stands."""
         self._last_visible = np.where(visible, time, self._last_visible)
-        relit = entry.lighting.relit_tiles(entry.gain, still, visible)
-        if relit.any() or not 1 / EXPOSURE_RANGE < entry.gain < EXPOSURE_RANGE:
+        relit = entry.lighting.relit_tiles(entry.gain, still_tiles, visible)
+        if np.count_nonzero(relit) or not 1 / EXPOSURE_RANGE < entry.gain < EXPOSURE_RANGE:
             self._changed = time
         elif time - self._changed > SETTLING_SECONDS:
             return None
         # Highlights and hard edges of light follow no ratio, and lamps come on in stages. So tiles that are
         # still and held no object are taken as they are, unless moving edges cut them off, like a car's roof.
+        still = still_tiles()
         calm = dilated(~dilated(~still, 1), 1) & still
         shown = seeded(calm & (self._last_visible > self._changed - LATELY_SECONDS), visible, 1)
         if self._changed < time and (shown & ~visible).mean() < FLOODED:

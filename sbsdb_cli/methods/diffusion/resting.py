@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.lanes import LANES, bits, load, store, where
 from sbsdb_cli.core.shapes import Components, dilated
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.segmentation import Objects
@@ -12,6 +14,21 @@ GHOST_SHARE = 0.6  # a ghost's outline in the frame is below this share of that 
 SAME_PATTERN = 0.75  # a patch whose gradients correlate this well with the background's is the background
 JOINED_SHARE = 0.1  # of its outline
 MARGIN = 3  # cells round a patch that its blur and its shadow's edge reach
+
+
+@kernel
+def count_rest(
+    found: Array, hidden: Array, still: Array, elapsed: float, enough: float, seconds: Array, settled: Array
+) -> bool:
+    """Run the clock of still foreground, and reset it where the scene shows. Whether any cell has settled."""
+    seen = 0
+    for i in range(0, seconds.size, LANES):
+        rests, before = (load(found, i) & load(still, i)) > 0, load(seconds, i)
+        after = where(load(hidden, i) > 0, where(rests, before + elapsed, before), 0)
+        store(seconds, i, after)
+        store(settled, i, rests & (after >= enough))
+        seen |= bits(rests & (after >= enough))
+    return seen != 0
 
 
 class Resting:
@@ -25,11 +42,8 @@ class Resting:
         self, objects: Objects, still: Array, cells: Array, background: Array, elapsed: float
     ) -> Array | None:
         """The cells that should now become background, if any. Passers-by only pause the clock."""
-        resting = objects.found & still
-        self.seconds += resting * np.float32(elapsed)
-        self.seconds *= objects.hidden
-        settled = resting & (self.seconds >= min(SETTLED_SECONDS, self._absorb_after))
-        if not settled.any():
+        settled, enough = np.empty_like(still), float(min(SETTLED_SECONDS, self._absorb_after))
+        if not count_rest(objects.found, objects.hidden, still, elapsed, enough, self.seconds, settled):
             return None
         parts = Components(settled)
         comparison = Comparison.of(parts, objects.found, cells, background)

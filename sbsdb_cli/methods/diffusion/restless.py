@@ -7,7 +7,7 @@ moving, stays where it is, and on average still looks like the background.
 import numpy as np
 
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.grid import TILE
+from sbsdb_cli.core.lanes import TILE
 from sbsdb_cli.methods.diffusion.light import Lighting
 from sbsdb_cli.methods.diffusion.tiles import repeated, smoothed
 

@@ -18,7 +18,7 @@ from sbsdb_cli.methods.diffusion.evidence import (
 )
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
-from sbsdb_cli.methods.diffusion.plate import Plate
+from sbsdb_cli.methods.diffusion.plate import WHOLE, Plate
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.segmentation import Objects, Ratios, find_objects
 from sbsdb_cli.methods.diffusion.shadows import Shadows
@@ -65,24 +65,17 @@ class Scene:
         return Snapshot(self.plate, self.background, self._colour.limit)
 
     def measure(self, cells: Array) -> Evidence:
-        distance, stretches = nearest_distances(
-            cells, self.background, self.memory.samples, self._colour.limit
-        )
+        distance = nearest_distances(cells, self.background, self.memory.tiled, self._colour.limit)
         gradient = gradient_distances(cells, self.background)
-        return Evidence(
-            distance, gradient, stretches, self._colour.ratio(distance), self._texture.ratio(gradient)
-        )
-
-    def _unshaded(self, cells: Array, evidence: Evidence) -> Array:
-        return evidence.contrast * ~self._shadows.shaded(cells, self.background, evidence)
+        return Evidence(distance, gradient, self._colour.ratio(distance), self._texture.ratio(gradient))
 
     def objects_in(self, cells: Array, evidence: Evidence) -> Objects:
-        unshaded = self._unshaded(cells, evidence)
+        unshaded = self._shadows.unshaded(cells, self.background, evidence)
         return find_objects(Ratios(evidence.contrast, unshaded, unshaded, evidence.texture), self._grid.cell)
 
     def objects_at(self, sensitivity: float, cells: Array, evidence: Evidence) -> Objects:
         """For reporting only: the model learns the same at any sensitivity, so it cannot feed back."""
-        unshaded = self._unshaded(cells, evidence)
+        unshaded = self._shadows.unshaded(cells, self.background, evidence)
         # Faint things get into the samples, and pass as shadows. Against the background alone they show.
         plain = self._colour.ratio(colour_distances(cells, self.background))
         faint = np.maximum(_scaled(unshaded, sensitivity), _scaled(plain, max(sensitivity - 1, 0)))
@@ -100,22 +93,21 @@ class Scene:
 
     def remember(self, picture: Picture, cells: Array, evidence: Evidence, hidden: Array) -> None:
         self.memory.add(cells, hidden)
-        self.plate = self.plate.blended(
-            picture, (~hidden & (evidence.distance <= self._colour.limit)) * np.float32(PLATE_SHARE)
-        )
+        is_clear = ~hidden & (evidence.distance <= self._colour.limit)
+        self.plate = self.plate.blended(picture, is_clear * np.uint8(PLATE_SHARE * WHOLE))
 
     def adopt(self, picture: Picture, background: Array, shown: Array) -> None:
         """Take a new background at once, and its detail from the cells where `picture` shows it."""
         self.memory.move_to(background)
-        self.plate = self.plate.blended(picture, shown)
+        self.plate = self.plate.blended(picture, shown * np.uint8(WHOLE))
 
     def move(self, shift: Shift, picture: Picture, cells: Array) -> None:
         """Follow a camera that has come to rest elsewhere. The new margin is taken from this frame."""
         back = shift.times(-1)
-        self.memory = Memory(unshifted(self.memory.samples, back, cells))
+        self.memory = Memory(list(unshifted(self.memory.samples, back, cells)))
         self.plate = self.plate.blended(
             unshifted_picture(self.plate.picture, back.times(self._grid.cell), picture),
-            np.ones(self._grid.shape),
+            np.full(self._grid.shape, WHOLE, np.uint8),
         )
         for tolerance in (self._colour, self._texture):
             tolerance.usual = unshifted(tolerance.usual, back)

@@ -5,8 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import gap, i32, kernel, u8
+from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.lanes import (
+    LANES,
+    as_i16,
+    as_i32,
+    as_u16,
+    gap,
+    leading,
+    load,
+    maximum,
+    minimum,
+    paired,
+    store,
+    total,
+    where,
+)
+from sbsdb_cli.core.separation import lazy
 from sbsdb_cli.core.shapes import box_mean
 from sbsdb_cli.methods.diffusion.grid import Ignored, halved
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
@@ -43,12 +59,13 @@ def correlate(frame: Array, background: Array, dx: int, dy: int, row_step: int, 
     for i in range(len(out)):
         for j in range(len(out)):
             down, right = dy + i - reach, dx + j - reach
-            total = i32(0)
-            for y in range(max(-down, 0) + (min(down, 0) % row_step), height - max(down, 0), row_step):
-                a, b = frame[y + down, max(right, 0) :], background[y, max(-right, 0) :]
-                for x in range(width - abs(right)):
-                    total = i32(total + a[x] * b[x])
-            out[i, j] = total
+            sums, overlap = paired(as_i32(0)), width - abs(right)
+            for x in range(0, overlap, LANES):
+                counted = leading(overlap - x)
+                for y in range(max(-down, 0) + (min(down, 0) % row_step), height - max(down, 0), row_step):
+                    a = where(counted, load(frame, (y + down) * width + max(right, 0) + x), 0)
+                    sums += paired(as_i32(a) * as_i32(load(background, y * width + max(-right, 0) + x)))
+            out[i, j] = total(sums)
 
 
 @kernel
@@ -57,46 +74,65 @@ def is_in_place(luma: Array, background: Array) -> bool:
     height, width = luma.shape
     in_place, aside = 0, height * width * DETAIL_CAP
     for dy, dx in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)):
-        total = i32(0)
-        for y in range(1, height - 1, ROW_STEP):
-            a, b = luma[y + dy, 1 + dx :], background[y, 1:]
-            for x in range(width - 2):
-                total = i32(total + min(gap(a[x], b[x]), u8(DETAIL_CAP)))
+        cost = 0
+        for x in range(1, width - 1, LANES):
+            costs = as_u16(0)
+            for y in range(1, height - 1, ROW_STEP):
+                away = gap(load(luma, (y + dy) * width + x + dx), load(background, y * width + x))
+                costs += minimum(away, DETAIL_CAP)
+            cost += total(where(leading(width - 1 - x), costs, 0))
         if dx or dy:
-            aside = min(aside, total)
+            aside = min(aside, cost)
         else:
-            in_place = total
+            in_place = cost
     return in_place <= IN_PLACE * aside
+
+
+@kernel
+def capped_difference(luma: Array, mean: Array, out: Array) -> None:
+    for i in range(0, out.size, LANES):
+        store(out, i, minimum(maximum(as_i16(load(luma, i)) - load(mean, i), -DETAIL_CAP), DETAIL_CAP))
 
 
 def _detail(luma: Array) -> Array:
     """What is left without the local mean, which makes the match blind to exposure and to blur."""
-    return np.subtract(luma, box_mean(luma, DETAIL_RADIUS), dtype=np.int16).clip(-DETAIL_CAP, DETAIL_CAP)
+    out = np.empty(luma.shape, np.int16)
+    capped_difference(luma, box_mean(luma, DETAIL_RADIUS), out)
+    return out
 
 
 def _best_shift(
     frame: Array, background: Array, centre: Shift, reach: int, row_step: int
-) -> tuple[Shift, float]:
-    """With the correlation of the two pictures' detail there."""
-    frame, background = _detail(frame), _detail(background)
+) -> tuple[Shift, int]:
+    """With the summed products of the two details there."""
     products = np.empty((2 * reach + 1,) * 2, np.int64)
     correlate(frame, background, *centre, row_step, products)
     row, column = divmod(int(products.argmax()), len(products))
-    energies = (int(np.square(detail[::row_step]).sum()) + 1 for detail in (frame, background))
-    correlation = products[row, column] / math.sqrt(math.prod(energies))
-    return Shift(centre.dx + column - reach, centre.dy + row - reach), correlation
+    return Shift(centre.dx + column - reach, centre.dy + row - reach), int(products[row, column])
 
 
-def estimate_shift(luma: Array, background: Array) -> Shift:
-    if min(luma.shape) < LEAST_SIDE or is_in_place(luma, background):
-        return Shift()
-    rough, _ = _best_shift(halved(luma, HALVINGS), halved(background, HALVINGS), Shift(), COARSE_REACH, 1)
-    shift, correlation = _best_shift(luma, background, rough.times(1 << HALVINGS), FINE_REACH, ROW_STEP)
-    return (
-        shift
-        if any(shift) and correlation > LEAST_CORRELATION and _helps_everywhere(luma, background, shift)
-        else Shift()
-    )
+def _energy(detail: Array) -> int:
+    return _best_shift(detail, detail, Shift(), 0, ROW_STEP)[1] + 1
+
+
+class Anchor:
+    """The luma that frames are aligned with."""
+
+    def __init__(self, luma: Array) -> None:
+        self._luma = luma
+
+    @lazy
+    def _details(self) -> tuple[Array, Array]:
+        return _detail(halved(self._luma, HALVINGS)), _detail(self._luma)
+
+    def shift_of(self, luma: Array) -> Shift:
+        if min(luma.shape) < LEAST_SIDE or is_in_place(luma, self._luma):
+            return Shift()
+        (known_coarse, known), seen = self._details, _detail(luma)
+        rough, _ = _best_shift(_detail(halved(luma, HALVINGS)), known_coarse, Shift(), COARSE_REACH, 1)
+        shift, product = _best_shift(seen, known, rough.times(1 << HALVINGS), FINE_REACH, ROW_STEP)
+        is_match = any(shift) and product > LEAST_CORRELATION * math.sqrt(_energy(seen) * _energy(known))
+        return shift if is_match and _helps_everywhere(luma, self._luma, shift) else Shift()
 
 
 def _helps_everywhere(luma: Array, background: Array, shift: Shift) -> bool:

@@ -2,89 +2,97 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import gap, kernel, u16
+from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.grid import NEUTRAL, TILE
+from sbsdb_cli.core.lanes import LANES, TILE, Vector, as_f32, as_i32, as_u16, gap, load, paired, store
+from sbsdb_cli.core.separation import lazy
 
 TILE_AREA = TILE * TILE
 SMOOTHING = 1.0  # tiles; the σ that lets a tile borrow its neighbours' evidence
 NEGLIGIBLE = 1e-6  # weights below this are zeroed, as denormal numbers are slow
+EVERY_BYTE = np.uint64(0x0101010101010101)
+
+
+@helper
+def paired_squares(levels: Vector) -> Vector:
+    """Processors square and add neighbours in one step."""
+    return paired(as_i32(levels) * as_i32(levels))
+
+
+@helper
+def _means(pairs: Vector) -> Vector:
+    """Of each tile, from the sums of its pairs of columns."""
+    return as_f32(paired(paired(pairs))) / TILE_AREA
 
 
 @kernel
-def _mean_over_tiles(columns: Array, out: Array) -> None:
-    """Finish one row of tiles from its column sums, and clear those."""
-    for tile in range(len(out)):
-        total = 0
-        for x in range(TILE):
-            total += columns[tile * TILE + x]
-        out[tile] = total / TILE_AREA
-    for x in range(len(columns)):
-        columns[x] = 0
-
-
-@kernel
-def squared_distance(first: Array, second: Array, columns: Array, out: Array) -> None:
+def squared_distance(first: Array, second: Array, out: Array) -> None:
     """For each tile, the mean squared difference of two stacks of planes, summed over the planes."""
-    for tile_row in range(out.shape[0]):
-        for plane in range(first.shape[0]):
-            for y in range(tile_row * TILE, (tile_row + 1) * TILE):
-                a, b = first[plane, y], second[plane, y]
-                for x in range(len(columns)):
-                    difference = u16(gap(a[x], b[x]))
-                    columns[x] += u16(difference * difference)
-        _mean_over_tiles(columns, out[tile_row])
+    planes, height, width = first.shape
+    for top in range(0, height, TILE):
+        for x in range(0, width, LANES):
+            squares = paired(as_i32(0))
+            for plane in range(planes):
+                for y in range(top, top + TILE):
+                    place = (plane * height + y) * width + x
+                    squares += paired_squares(gap(load(first, place), load(second, place)))
+            store(out, (top // TILE * width + x) // TILE, _means(squares))
 
 
 @kernel
-def mean_of(plane: Array, columns: Array, out: Array) -> None:
-    for tile_row in range(out.shape[0]):
-        for y in range(tile_row * TILE, (tile_row + 1) * TILE):
-            row = plane[y]
-            for x in range(len(columns)):
-                columns[x] += row[x]
-        _mean_over_tiles(columns, out[tile_row])
+def mean_and_variance(planes: Array, means: Array, variances: Array | None) -> None:
+    """Of each tile of each plane."""
+    width = planes.shape[-1]
+    for top in range(0, planes.size // width, TILE):
+        for x in range(0, width, LANES):
+            sums, squares = as_u16(0), paired(as_i32(0))
+            for y in range(top, top + TILE):
+                levels = load(planes, y * width + x)
+                sums, squares = sums + levels, squares + paired_squares(levels)
+            tile, mean = (top // TILE * width + x) // TILE, _means(paired(sums))
+            store(means, tile, mean)
+            if variances is not None:
+                store(variances, tile, _means(squares) - mean * mean)
 
 
-def _scratch(cells: Array, *leading: int) -> tuple[Array, Array]:
-    height, width = cells.shape[-2:]
-    return np.zeros(width, np.uint32), np.empty((*leading, height // TILE, width // TILE), np.float32)
+def _for_tiles(cells: Array, *leading: int) -> Array:
+    return np.empty((*leading, cells.shape[-2] // TILE, cells.shape[-1] // TILE), np.float32)
 
 
 def tile_means(plane: Array) -> Array:
-    columns, out = _scratch(plane)
-    mean_of(plane.view(np.uint8), columns, out)
+    out = _for_tiles(plane)
+    mean_and_variance(plane.view(np.uint8), out, None)
+    return out
+
+
+def tile_distance(cells: Array, other: Array) -> Array:
+    out = _for_tiles(cells)
+    squared_distance(cells, other, out)
     return out
 
 
 def tile_distances(cells: Array, others: Sequence[Array]) -> Array:
     """float32 (others, tile rows, tile columns)."""
-    columns, out = _scratch(cells, len(others))
+    out = _for_tiles(cells, len(others))
     for other, target in zip(others, out, strict=True):
-        if other is cells:
-            target[:] = 0
-        else:
-            squared_distance(cells, other, columns, target)
+        squared_distance(cells, other, target)
     return out
 
 
-class Shading(NamedTuple):
+class Shading:
     """Each tile's mean luma and its variance, and its mean chroma."""
 
-    cells: Array
-    mean: Array
-    variance: Array
-    chroma: Array  # (2, tile rows, tile columns), 0 for grey
+    def __init__(self, cells: Array) -> None:
+        self.cells, self.means, variances = cells, _for_tiles(cells, 3), _for_tiles(cells, 3)
+        mean_and_variance(cells, self.means, variances)
+        self.mean, self.variance = self.means[0], variances[0]
 
-    @classmethod
-    def of(cls, cells: Array) -> "Shading":
-        mean, *chroma = tile_means(cells.reshape(-1, cells.shape[2])).reshape(3, -1, cells.shape[2] // TILE)
-        squares = tile_distances(cells[:1], [np.zeros_like(cells[:1])])[0]
-        return cls(cells, mean, squares - mean * mean, np.array(chroma) - NEUTRAL)
+    @lazy
+    def level(self) -> float:
+        return float(self.mean.mean())
 
 
 @cache
@@ -111,4 +119,5 @@ def interpolated(tiles: Array) -> Array:
 
 
 def repeated(tiles: Array) -> Array:
-    return tiles.repeat(TILE, axis=1).repeat(TILE, axis=0)
+    """The cells of the marked tiles. A tile's row is one 64-bit word."""
+    return (tiles * EVERY_BYTE).repeat(TILE, axis=0).view(bool)

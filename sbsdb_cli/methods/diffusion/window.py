@@ -4,11 +4,11 @@ from collections import deque
 from typing import NamedTuple
 
 from sbsdb_cli.core.frames import Array, Frame
-from sbsdb_cli.core.sliding import SlidingKernel, affinities
+from sbsdb_cli.core.sliding import affinities
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.memory import Memory
-from sbsdb_cli.methods.diffusion.shake import Shift, aligned_with, estimate_shift
+from sbsdb_cli.methods.diffusion.shake import Shift, aligned_with
 from sbsdb_cli.methods.diffusion.tiles import Shading, tile_distances
 
 EPSILON_FACTOR = 6.0  # of the memory's ε: moving means changing much more than the background does
@@ -26,38 +26,46 @@ class Entry(NamedTuple):
     lighting: Lighting
     gain: float
     cells: Array
-    slot: int
 
 
 class Window:
     def __init__(self, grid: Grid, size: int, follows_exposure: bool) -> None:
         self._grid, self._follows_exposure = grid, follows_exposure
         self.entries: deque[Entry] = deque()
-        self._kernel = SlidingKernel(size, tile_distances)
+        self._size = size
+        self._cells: deque[Array] = deque(maxlen=size)  # at a clip's end, these outlast their entries
+        self._still: Array | None = None
 
     @property
     def is_full(self) -> bool:
-        return len(self.entries) == self._kernel.size
+        return len(self.entries) == self._size
 
     def push(self, frame: Frame, as_filmed: Array, memory: Memory, visible: Array | bool) -> None:
         """`visible` marks the tiles that objects are not known to cover."""
-        shift = estimate_shift(as_filmed[0], memory.background[0])
+        shift = memory.anchor.shift_of(as_filmed[0])
         aligned = aligned_with(memory.background, as_filmed, shift, self._grid.ignored)
-        lighting = Lighting(Shading.of(aligned), memory.shading, self._grid)
+        lighting = Lighting(Shading(aligned), memory.shading, self._grid)
         gain = lighting.exposure(visible) if self._follows_exposure else 1.0
         cells = in_light_of(memory.background, aligned, gain)
-        slot = self._kernel.push(cells)
-        self.entries.append(Entry(frame, as_filmed, shift, aligned, lighting, gain, cells, slot))
+        self._cells.append(cells)
+        self.entries.append(Entry(frame, as_filmed, shift, aligned, lighting, gain, cells))
+
+    def pop(self) -> None:
+        self.entries.popleft()
+        self._still = None
 
     def realign(self, memory: Memory, visible: Array | bool) -> None:
         """Enter the waiting frames again, after the background has changed under them."""
         waiting, self.entries = self.entries, deque()
-        self._kernel = SlidingKernel(self._kernel.size, tile_distances)
+        self._cells.clear()
         for entry in waiting:
             self.push(entry.frame, entry.as_filmed, memory, visible)
 
     def still_tiles(self, memory: Memory) -> Array:
-        """Where the first frame has a high degree in the window's kernel."""
-        epsilon = EPSILON_FACTOR * memory.epsilon + EPSILON_FLOOR
-        row = affinities(self._kernel.distances[self.entries[0].slot], epsilon)
-        return row.sum(axis=0) - 1 >= STILL * (len(row) - 1)
+        """Where the first frame has a high degree in the window's kernel. Few frames need to know."""
+        if self._still is None:
+            first = self.entries[0].cells
+            distances = tile_distances(first, [cells for cells in self._cells if cells is not first])
+            row = affinities(distances, EPSILON_FACTOR * memory.epsilon + EPSILON_FLOOR)
+            self._still = row.sum(axis=0) >= STILL * len(row)
+        return self._still

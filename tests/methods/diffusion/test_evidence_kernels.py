@@ -8,6 +8,8 @@ from sbsdb_cli.core import shapes
 from sbsdb_cli.methods.diffusion import (
     evidence,
     ghosts,
+    resting,
+    samples,
     segmentation,
     shadows,
 )
@@ -19,23 +21,24 @@ def colour_gap(one, other):
     return np.minimum(away[..., 0, :, :] + 2 * away[..., 1:, :, :].sum(axis=-3), 255)
 
 
-@twin_of(evidence.colour_distance, evidence.changed_stretches, evidence.lower_to_second_nearest)
+@twin_of(evidence.colour_distance, evidence.lower_to_second_nearest)
 def test_nearest_distances(random, dtype):
     shape = grid_shape(random)
     background = noise(random, (3, *shape))
-    samples = near(random, np.stack([background] * 6))
-    cells = np.where(random.random(shape) < 0.02, near(random, background, 90), background)
+    known = near(random, np.stack([background] * 6))
+    cells = np.where(random.random(shape) < 0.01, near(random, background, 20), background)
     limit = noise(random, shape) // 4
-    distance, stretches = evidence.nearest_distances(cells, background, samples, limit)
-    expected = colour_gap(cells, background)
-    second = np.sort(colour_gap(cells, samples), axis=0)[1]
-    for y, (start, stop) in enumerate(stretches):
-        changed = np.flatnonzero(expected[y] > limit[y] // 2) // evidence.LANES * evidence.LANES
-        assert (start, stop) == (
-            (changed[0], min(changed[-1] + evidence.LANES, shape[1])) if changed.size else (0, 0)
+    expected, away = colour_gap(cells, background), colour_gap(cells, known)
+    for count in range(2, len(known) + 1):
+        is_open = (
+            (expected > limit - limit // 4)
+            .reshape(shape[0] // 8, 8, -1, 8)
+            .any(axis=(1, 3))
+            .repeat(8, 0)
+            .repeat(8, 1)
         )
-        expected[y, start:stop] = np.minimum(expected, second)[y, start:stop]
-    assert_array_equal(distance, expected)
+        expected = np.where(is_open, np.minimum(expected, np.sort(away[:count], axis=0)[1]), expected)
+    assert_array_equal(evidence.nearest_distances(cells, background, samples.tiled(known), limit), expected)
 
 
 @twin_of(evidence.gradient_distance)
@@ -70,34 +73,79 @@ def test_tolerance(random, dtype):
 @twin_of(segmentation.combine)
 def test_combine(random, dtype):
     contrast, texture, out = noise(random, (3, int(random.integers(1, 300)))) // 4
-    segmentation.combine(contrast, texture, 46, 30, 218, out)
+    segmentation.combine(contrast, texture, out)
     assert_array_equal(out, np.minimum(contrast, 46) + np.minimum(texture, 30).astype(int) * 218 // 256)
 
 
-@twin_of(shadows.mark_shaded)
-def test_mark_shaded(random, dtype):
-    height, width = grid_shape(random)
-    background = near(random, np.full((3, height, width), 128), 20)
-    cells = np.stack([noise(random, (height, width)), *near(random, background[1:])])
-    steps, out = np.flatnonzero(random.random(shadows.BRIGHTEST) > 0.5), np.zeros((height, width), np.uint8)
-    stretches = np.sort(random.integers(0, width + 1, (height, 2)))
-    shadows.mark_shaded(cells, background, stretches, int(np.sum(1 << steps)), 11, out)
+@twin_of(segmentation.changed_rows)
+def test_changed_rows(random, dtype):
+    shape = grid_shape(random)
+    changed = (evidence.ONE + (random.random(shape) < 0.002)).astype(np.uint8)
+    rows = np.flatnonzero((changed > evidence.ONE).any(axis=1))
+    assert segmentation.changed_rows(changed) == ((rows[0], rows[-1] + 1) if rows.size else (shape[0], 0))
+
+
+@twin_of(segmentation.trim, segmentation.classify)
+def test_trim_and_classify(random, dtype):
+    shape = grid_shape(random)
+    score, changed, around = noise(random, (3, *shape)) // np.array([[[9]], [[3]], [[1]]], np.uint8)
+    bodies, inner = blobs(random, shape), random.integers(47, 50, shape, np.uint8)
+    expected = bodies & ((np.maximum(score, changed) > np.maximum(around // 3, 10)) | (inner == 49))
+    segmentation.trim(score, changed, around, inner, bodies)
+    assert_array_equal(bodies, expected)
+    cover, thin, planes = (
+        random.integers(0, 26, shape, np.uint8),
+        blobs(random, shape),
+        np.empty((4, *shape), bool),
+    )
+    segmentation.classify(cover, thin.view(np.uint8), changed, *planes)
+    solid, doubtful = cover == 25, (cover > 11) | thin
+    assert_array_equal(
+        planes, [solid, doubtful & ~solid, solid | doubtful & (changed > 51), (cover > 0) | thin]
+    )
+
+
+@twin_of(resting.count_rest)
+def test_count_rest(random, dtype):
+    shape = grid_shape(random)
+    hidden, still, settled = (blobs(random, shape) for _ in range(3))
+    found, seconds, enough = (
+        hidden & blobs(random, shape),
+        random.random(shape, np.float32),
+        random.choice([0.5, 9]),
+    )
+    expected = (seconds + np.float32(0.25) * (found & still)) * hidden
+    assert resting.count_rest(found, hidden, still, 0.25, enough, seconds, settled) == settled.any()
+    assert_array_equal(seconds, expected)
+    assert_array_equal(settled, found & still & (expected >= enough))
+
+
+@twin_of(shadows.discount_shadows)
+def test_discount_shadows(random, dtype):
+    shape = grid_shape(random)
+    background = near(random, np.full((3, *shape), 128), 20)
+    cells = np.stack([noise(random, shape), *near(random, background[1:])])
+    contrast, (first, stop) = noise(random, shape) * blobs(random, shape), np.sort(random.integers(0, 27, 2))
+    marks, unshaded = np.empty(shape, bool), np.empty_like(contrast)
+    shadows.discount_shadows(cells, background, contrast, first, stop, marks, unshaded)
     light = (cells[0] + np.float32(1)) / (background[0] + np.float32(1))
     tint = np.abs(
         cells[1:] - np.float32(128) - np.minimum(light, 1) * (background[1:] - np.float32(128))
     ).sum(axis=0)
     step = (light * np.float32(shadows.STEPS)).astype(int)
-    inside = (np.arange(width) >= stretches[:, :1]) & (np.arange(width) < stretches[:, 1:])
-    possible = inside & (tint < 11) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
-    assert_array_equal(out, possible * (1 + np.isin(step, steps)))
+    possible = (contrast > 0) & (tint < shadows.TINT) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
+    assert_array_equal(marks, possible)
+    assert_array_equal(unshaded, contrast * ~(possible & (step >= first) & (step < stop)))
 
 
 @twin_of(shadows.pool_texture)
 def test_pool_texture(random, dtype):
     shape, pools = grid_shape(random), np.zeros((2, shadows.BRIGHTEST))
     ground = near(random, np.full(shape, 120))
-    luma, candidates = near(random, ground * random.uniform(0.3, 1.4), 5), blobs(random, shape)
-    shadows.pool_texture(luma, ground, candidates.view(np.uint8), 14.001, 6.0, pools)
+    luma, candidates = near(random, ground * random.uniform(0.3, 1.4), 9), blobs(random, shape)
+    contrast = near(random, np.full(shape, evidence.ONE))
+    shadows.pool_texture(luma, ground, candidates, contrast, pools)
+    candidates &= contrast > evidence.ONE
     taken = np.s_[..., 1 : -1 : shadows.CELL_STEP, 1 : -1 : shadows.CELL_STEP]
     around = [
         np.array([np.roll(p, s, a) for a in (1, 0) for s in (-1, 1)], float)[taken] for p in (luma, ground)
@@ -106,7 +154,9 @@ def test_pool_texture(random, dtype):
     seen, there = (values[::2] - values[1::2] for values in around)
     step = (light * shadows.STEPS).astype(int)
     counted = (
-        candidates[taken] & (step < shadows.BRIGHTEST) & (np.abs(seen - light * there).sum(axis=0) < 14.001)
+        candidates[taken]
+        & (step < shadows.BRIGHTEST)
+        & (np.abs(seen - light * there).sum(axis=0) < shadows.SMOOTH)
     )
     for pool, factor in zip(pools, (seen / light, there), strict=True):
         products = (factor.clip(-6, 6) * there.clip(-6, 6)).sum(axis=0)
@@ -120,7 +170,7 @@ def test_compare_parts(random, dtype):
     parts = shapes.Components(mask)
     totals, expected = np.zeros((parts.count, 6), np.int64), np.zeros((6, *shape), int)
     ghosts.compare_parts(*parts.runs, mask.view(np.uint8), *pictures, totals)
-    for direction in ghosts.DIRECTIONS:
+    for direction in (0, 1), (0, -1), (1, 0), (-1, 0):
 
         def at(array, steps, direction=direction):
             return np.roll(array, np.multiply(direction, -steps), (-2, -1)).astype(int)

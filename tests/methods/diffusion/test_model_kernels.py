@@ -4,13 +4,17 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
+from sbsdb_cli.core.frames import Extent, Picture
+from sbsdb_cli.core.sliding import affinities
 from sbsdb_cli.methods.diffusion import (
     grid,
+    light,
     memory,
+    samples,
     shake,
     tiles,
 )
-from tests.twins import any_shape, grid_shape, near, noise, twin_of
+from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
 
 @twin_of(grid.halve)
@@ -30,13 +34,15 @@ def test_rescale(random, dtype):
         int(noise(random, (), dtype)),
         int(random.integers(1, 1 << grid.GAIN_BITS + 4 * (dtype is np.uint8))),
     )
-    out = np.empty(np.add(plane.shape, (3, 5)), np.uint8)
-    grid.rescale(plane, zero, gain, 128, out)
+    doublings = int(random.integers(2))
+    out = np.empty(np.add(np.left_shift(plane.shape, doublings), (3, 5)), np.uint8)
+    grid.rescale(plane, doublings, zero, gain, 128, out)
     expected = np.floor(128.5 + (plane.astype(int) - zero) * gain / 2**grid.GAIN_BITS).clip(0, 255)
+    expected = expected.repeat(1 + doublings, 0).repeat(1 + doublings, 1)
     assert_array_equal(out, np.pad(expected, ((0, 3), (0, 5)), mode="edge"))
 
 
-@twin_of(tiles.squared_distance, tiles.mean_of, tiles._mean_over_tiles)
+@twin_of(tiles.squared_distance, tiles.mean_and_variance)
 def test_tile_sums(random, dtype):
     height, width = grid_shape(random)
     one, other = noise(random, (2, 3, height, width))
@@ -46,6 +52,51 @@ def test_tile_sums(random, dtype):
         tiles.tile_distances(one, [other])[0], squares.reshape(tiled).mean(axis=(1, 3)), rtol=1e-6
     )
     assert_array_equal(tiles.tile_means(one[0]), one[0].reshape(tiled).mean(axis=(1, 3)))
+    shading = tiles.Shading(one)
+    assert_array_equal(shading.means, one.reshape(3, *tiled).mean(axis=(2, 4)))
+    assert_allclose(shading.variance, one[0].reshape(tiled).var(axis=(1, 3)), atol=0.01)
+
+
+@twin_of(light.fit_light, light.mark_strays)
+def test_lighting(random, dtype):
+    shape = grid_shape(random)
+    background = near(random, np.full((3, *shape), 128), 40)
+    cells = near(random, background * np.array([random.uniform(0.7, 1.3), 1, 1])[:, None, None], 14)
+    plan = grid.Grid([Picture((cells[0],))], Extent(cells[0].size))
+    lighting = light.Lighting(tiles.Shading(cells), tiles.Shading(background), plan)
+    seen, known = (
+        planes.reshape(3, shape[0] // 8, 8, -1, 8).swapaxes(2, 3).reshape(3, shape[0] // 8, -1, 64) * 1.0
+        for planes in (cells, background)
+    )
+    ratio = (seen[0].mean(-1) + 1) / (known[0].mean(-1) + 1)
+    misfit = (seen[0] - ratio[..., None] * known[0]).var(-1) + (seen[1:] - known[1:]).var(-1).sum(0)
+    room = light.MISFIT_FLOOR + light.MISFIT_SHARE * seen[0].var(-1) - misfit
+    assert_allclose(lighting.ratio, ratio, rtol=1e-6)
+    assert_array_equal(lighting.explained[abs(room) > 0.1], room[abs(room) > 0.1] > 0)
+    mean, usual, *tint = random.normal([[100], [100], [0], [0]], [[9], [9], [2], [2]], (4, 99)).astype(
+        np.float32
+    )
+    explained, strays = random.random((2, 99)) > 0.2
+    light.mark_strays(mean, usual, np.array(tint), explained, 0.875, strays)
+    is_off = abs(mean - 0.875 * usual) > np.maximum(light.RELIT * 0.875 * usual, light.RELIT_LEVELS)
+    assert_array_equal(strays, explained & (is_off | (np.abs(tint).sum(axis=0) > light.RELIT_TINT)))
+
+
+@twin_of(light.expose)
+def test_in_light_of(random, dtype):
+    cells, background = noise(random, (2, 3, *grid_shape(random)))
+    factor, zeros = random.choice([0.75, 1.25]), np.array([0, 128, 128])[:, None, None]
+    expected = np.floor(zeros + (cells - zeros) * factor + 0.5).clip(0, 255)
+    expected[0] = np.maximum(expected[0], background[0] * (cells[0] >= light.SATURATED) * (factor < 1))
+    assert_array_equal(light.in_light_of(background, cells, 1 / factor), expected)
+
+
+@twin_of(shake.capped_difference)
+def test_capped_difference(random, dtype):
+    luma = noise(random, any_shape(random))
+    mean, out = near(random, luma, 20), np.empty(luma.shape, np.int16)
+    shake.capped_difference(luma, mean, out)
+    assert_array_equal(out, (luma.astype(int) - mean).clip(-shake.DETAIL_CAP, shake.DETAIL_CAP))
 
 
 @twin_of(shake.correlate)
@@ -75,12 +126,52 @@ def test_is_in_place(random, dtype):
     assert shake.is_in_place(luma, background) == (costs[0] <= shake.IN_PLACE * min(costs[1:]))
 
 
+@twin_of(samples.put_sample, samples.move_samples, samples.sample_distances)
+def test_tiled_samples(random, dtype):
+    shape = grid_shape(random)
+    known, (cells, other), hidden = (
+        noise(random, (4, 3, *shape)),
+        noise(random, (2, 3, *shape)),
+        blobs(random, shape),
+    )
+    stack = samples.tiled(known)
+    samples.put_sample(cells, hidden, 1, stack)
+    known[1] = np.where(hidden, known[1], cells)
+    assert_array_equal(samples.untiled(stack), known)
+    assert_allclose(
+        samples.distances_among(stack, 1, 3), tiles.tile_distances(known[1], known[:3]), rtol=1e-6
+    )
+    samples.move_samples(cells, other, stack)
+    assert_array_equal(samples.untiled(stack), (known.astype(int) + other - cells).clip(0, 255))
+
+
+@twin_of(samples.keep_lowest)
+def test_nth_lowest(random, dtype):
+    stack, rank = noise(random, (7, *any_shape(random))), int(random.integers(7))
+    for values in stack, stack / np.float32(3):
+        assert_array_equal(samples.nth_lowest(values, rank), np.sort(values, axis=0)[rank])
+
+
+@twin_of(memory.add_degrees)
+def test_add_degrees(random, dtype):
+    shape = any_shape(random)
+    halves = random.exponential(random.uniform(1, 300), (5, 5, *shape)).astype(np.float32)
+    distances, epsilon = halves + halves.swapaxes(0, 1), random.uniform(4, 9, shape).astype(np.float32)
+    degrees = np.zeros((5, *shape), np.float32)
+    memory.add_degrees(distances, epsilon, degrees)
+    others = ~np.eye(5, dtype=bool)[..., None, None]
+    assert_allclose(degrees, (affinities(distances, epsilon) * others).sum(axis=1), rtol=2e-3)
+
+
 @twin_of(memory.blend_samples)
 def test_blend_samples(random, dtype):
     height, width = grid_shape(random)
-    samples, out = noise(random, (5, 3, height, width)), np.empty((3, height, width), np.uint8)
-    weights = random.random((5, height // 8, width), np.float32)
+    known, out = noise(random, (5, 3, height, width)), np.empty((3, height, width), np.uint8)
+    weights = random.random((5, height // 8, width // 8), np.float32)
     weights /= weights.sum(axis=0)
-    memory.blend_samples(samples, weights, np.empty(width, np.float32), out)
-    expected = np.einsum("scyx,syx->cyx", samples.astype(float), tiles.interpolation(height // 8) @ weights)
-    assert np.abs(out - expected).max() < 0.501
+    padded = np.pad(weights, ((0, 0), (1, 1), (1, 1)), "edge")
+    memory.blend_samples(samples.tiled(known), padded, memory.INTERPOLATION, out)
+    assert (
+        np.abs(out - np.einsum("scyx,syx->cyx", known.astype(float), tiles.interpolated(weights))).max()
+        < 0.501
+    )

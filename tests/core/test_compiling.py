@@ -1,0 +1,49 @@
+"""Vectors at the ends of arrays, and starting from the compile cache."""
+
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from sbsdb_cli.core.lanes import LANES, load, store
+from tests.support import SAMPLES
+
+
+@numba.njit
+def copy_vector(source, start, target, place):
+    store(target, place, load(source, start))
+
+
+@pytest.mark.parametrize("size", [0, 5, LANES, LANES + 9])
+@pytest.mark.parametrize("index", [-2 * LANES, -3, 0, 4, 9, 10, 2 * LANES])
+def test_vectors_never_reach_beyond_an_array(size, index):
+    around = np.arange(1, 8 * LANES, dtype=np.uint16)
+    inner, vector = around[3 * LANES :][:size], np.empty(LANES, np.uint16)
+    places = index + np.arange(LANES)
+    inside = (places >= 0) & (places < size)
+    copy_vector(inner, index, vector, 0)
+    assert_array_equal(vector, around[3 * LANES + places] * inside)
+    expected = around.copy()
+    expected[3 * LANES + places[inside]] = 0
+    copy_vector(np.zeros_like(vector), 0, inner, index)
+    assert_array_equal(around, expected)
+
+
+@pytest.mark.parametrize("method", ["Diffusion", "Paper", "Eigen"])
+def test_cached_kernels_run_without_numbas_compiler(method):
+    """The quick start rests on numba's private cache class, so this is the test that a new release breaks."""
+    script = f"""
+import sys, zlib
+from sbsdb_cli.core import settings
+from tests.support import SAMPLES, analyse, planes_of
+masks = planes_of(analyse(SAMPLES / "street.avi", settings.{method}Settings()), "mask")
+print(zlib.crc32(masks), "numba.np.linalg" in sys.modules)
+"""
+    command = [sys.executable, "-c", script]
+    first, second = (
+        subprocess.check_output(command, cwd=SAMPLES.parent, text=True).split() for _ in range(2)
+    )
+    assert second == [first[0], "False"]
