@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 SAMPLE := sample_videos/street.avi
 
-.PHONY: demo test lint paper accuracy bench fuzz clean
+.PHONY: demo test lint paper accuracy bench docs fuzz clean
 .DELETE_ON_ERROR:
 
 demo: .venv/.core
@@ -27,8 +27,13 @@ accuracy: .venv/.bench
 	@test -n "$(DATA)" || { echo "usage: make accuracy DATA=folder-of-sequences [ARGS=--help]" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.accuracy "$(DATA)" $(ARGS)
 
-bench: .venv/.bench
-	$(BIN)/python -m benchmarks.speed $(ARGS)
+bench: .venv/.bench .venv/.dvr-scan
+	$(BIN)/python -m benchmarks.speed --dvr-scan .venv/dvr-scan/bin/dvr-scan $(ARGS)
+
+docs: .venv/.core
+	$(BIN)/python docs/make_reference.py > docs/commands.md
+	$(BIN)/sbsdb preview $(SAMPLE) --out out/preview.png --at 40 --exclude 0,0,256,40
+	cp out/preview.png docs/preview.png
 
 fuzz: .venv/.dev
 	SBSDB_FUZZ_COPIES=1200 $(BIN)/pytest -n auto tests/read/test_fuzz.py
@@ -39,6 +44,12 @@ clean:
 .venv/.core: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	touch $@
+
+# DVR-Scan pins its own OpenCV, NumPy and Click, so it cannot share the others' environment.
+.venv/.dvr-scan: .venv/.core
+	$(PYTHON) -m venv .venv/dvr-scan
+	.venv/dvr-scan/bin/pip install --quiet dvr-scan-headless
 	touch $@
 
 .venv/.dev .venv/.bench: .venv/.%: .venv/.core

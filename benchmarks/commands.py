@@ -17,10 +17,11 @@ def peer(name: str, source: Path, out: Path) -> list[str]:
     return [sys.executable, str(Path(__file__).with_name("peers.py")), name, str(source), str(out)]
 
 
-def run_quietly(command: list[str]) -> None:
+def run_quietly(command: list[str]) -> str:
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode:
         sys.exit(f"{' '.join(command)}\n{finished.stderr}")
+    return finished.stdout
 
 
 def ffmpeg(*arguments: object) -> None:

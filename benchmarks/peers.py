@@ -18,6 +18,11 @@ def frames_of(source: Path) -> Iterator[Any]:
     if source.is_dir():
         yield from (cv2.imread(str(file)) for file in sorted(source.iterdir()))
         return
+    if source.suffix.lower() in (".tif", ".tiff"):  # OpenCV's subtractors take 8 bits
+        pages = cv2.imreadmulti(str(source), flags=cv2.IMREAD_UNCHANGED)[1]
+        gain = 255 / pages[0].max()
+        yield from (cv2.convertScaleAbs(page, alpha=gain) for page in pages)
+        return
     capture = cv2.VideoCapture(str(source))
     while (frame := capture.read()[1]) is not None:
         yield frame

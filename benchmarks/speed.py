@@ -1,80 +1,201 @@
-"""Whole processes timed side by side, in alternating runs: median seconds, ratio to MOG2, peak memory."""
+"""sbsdb beside its peers, as Markdown tables. Figures are medians of alternating runs of whole processes."""
 
 import argparse
-import os
+import shlex
 import shutil
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.commands import ffmpeg, peer, print_row, run_quietly, sbsdb_run
+from benchmarks.commands import SBSDB, peer, print_row, run_quietly, sbsdb_run
+from benchmarks.inputs import RECIPES, SAMPLE, generated
+from benchmarks.timing import Timing, side_by_side
 
-SAMPLE = Path(__file__).parent.parent / "sample_videos" / "street.avi"
-METHODS = {"sbsdb": "", "paper": "--method paper", "eigen": "--method eigen"}
 PEERS = ("MOG2", "KNN", "CNT", "decode")
-FRAMES = 1000
-BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+OUTPUTS = {
+    "--background": ("b/", "b.mp4", "b.mkv", "b.tif"),
+    "--difference": ("d/", "d.mkv"),
+    "--foreground": ("f/", "f.mov"),
+    "--overlay": ("o.mp4",),
+    "--objects": ("o.csv",),
+}
+BATCH_CLIPS, PLANNED_INPUTS = 200, 50_000
+PLANNING = """
+import sys
+from sbsdb_cli.jobs import inputs, job, planning
+pattern = job.Job("run", job.Input(""), {"mask": "masks/{parent}/{stem}/"})
+for _ in planning.Plan(pattern, inputs.inputs_of(inputs.listed_in(sys.argv[1]))):
+    pass
+"""
 
 
-def full_hd_clip(folder: Path) -> Path:
-    """The sample street, enlarged, with a camera's noise and bit rate."""
-    path = folder / "street_1080p.mp4"
-    picture = "setpts=N/25/TB,scale=1920:1080,noise=alls=4:allf=t"
-    coding = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", "4M", "-g", "50", "-r", "25"]
-    ffmpeg("-stream_loop", -1, "-i", SAMPLE, "-vf", picture, "-frames:v", FRAMES, *coding, path)
-    return path
+def _ratio(slower: float, faster: float) -> str:
+    return f"{slower / faster:.1f}×"
 
 
-def measure(command: list[str]) -> tuple[float, int]:
-    """Seconds, and peak bytes in memory."""
-    began = time.perf_counter()
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return time.perf_counter() - began, usage.ru_maxrss * BYTES_PER_RSS_UNIT
+class Bench:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments = arguments
+        self._scratch = arguments.folder.absolute() / "scratch"
+        self._masks = self._scratch / "masks"
 
+    def _made(self, name: str) -> Path:
+        return generated(name, self._arguments.folder.absolute() / "inputs")
 
-def compare(source: Path, tools: list[str], rounds: int, out: Path) -> None:
-    tools = [tool for tool in tools if not (tool == "decode" and source.is_dir())]
-    runs: dict[str, list[tuple[float, int]]] = {tool: [] for tool in tools}
-    frames = 0
-    for _ in range(rounds):
-        for tool in tools:
-            runs[tool].append(
-                measure(sbsdb_run(METHODS[tool], source, out) if tool in METHODS else peer(tool, source, out))
-            )
-            frames = max(frames, len(list(out.glob("*.png"))))
-            shutil.rmtree(out, ignore_errors=True)
-    seconds = {tool: statistics.median(run[0] for run in runs[tool]) for tool in tools}
-    for tool in tools:
-        ratio = f"{seconds['MOG2'] / seconds[tool]:.1f}×" if "MOG2" in seconds else ""
-        peak = max(run[1] for run in runs[tool]) / 1e6
-        print_row(
-            source.name, tool, f"{seconds[tool]:.2f}", f"{frames / seconds[tool]:.0f}", ratio, f"{peak:.0f}"
+    def _inputs(self, *names: str) -> list[Path]:
+        """The user's own, or else these."""
+        return [
+            self._made(name) if name in ("sample", *RECIPES) else Path(name)
+            for name in self._arguments.inputs or names
+        ]
+
+    def _time(self, commands: dict[str, list[str]]) -> dict[str, Timing]:
+        return side_by_side(commands, self._arguments.rounds, self._scratch)
+
+    def _sbsdb(self, *arguments: object) -> list[str]:
+        return [*SBSDB, *map(str, arguments)]
+
+    def warm_up(self) -> None:
+        """Fill the compile cache."""
+        extras = (
+            f"--foreground {self._scratch}/f --overlay {self._scratch}/o.mp4 --background {self._scratch}/b"
         )
+        for source in (SAMPLE, self._made("stack.tif"), self._made("720p-busy.mp4")):
+            for method in ("diffusion", "paper", "eigen"):
+                shutil.rmtree(self._scratch, ignore_errors=True)
+                run_quietly(sbsdb_run(f"--method {method} --end 60 {extras}", source, self._masks))
+            run_quietly(self._sbsdb("events", source, "--end", 60))
+
+    def masks(self) -> None:
+        peers = self._arguments.peers
+        print_row("input", "frames", "sbsdb", "frames/s", "peak MB", *peers, is_header=True)
+        for source in self._inputs("sample", *(name for name in RECIPES if "short" not in name)):
+            able = [name for name in peers if name != "decode" or source.suffix not in ("", ".tif")]
+            commands = {name: peer(name, source, self._masks) for name in able}
+            times = self._time({"sbsdb": sbsdb_run("", source, self._masks), **commands})
+            ours = times.pop("sbsdb")
+            cells = {
+                name: f"{one.seconds:.2f} s, {_ratio(one.seconds, ours.seconds)}"
+                for name, one in times.items()
+            }
+            if "decode" in times:
+                cells["decode"] = (
+                    f"{times['decode'].seconds:.2f} s, 1/{ours.seconds / times['decode'].seconds:.2f}"
+                )
+            rate, peak = f"{ours.files / ours.seconds:.0f}", f"{ours.megabytes:.0f}"
+            print_row(
+                source.name,
+                ours.files,
+                f"{ours.seconds:.2f} s",
+                rate,
+                peak,
+                *(cells.get(name, "") for name in peers),
+            )
+
+    def commands(self) -> None:
+        for place, source in enumerate(self._inputs("sample", "stack.tif", "720p-busy.mp4")):
+            commands = {
+                "run": sbsdb_run("", source, self._masks),
+                "paper": sbsdb_run("--method paper", source, self._masks),
+                "eigen": sbsdb_run("--method eigen", source, self._masks),
+                "events": self._sbsdb("events", source),
+                "with clips": self._sbsdb("events", source, "--clips", self._scratch),
+                "preview": self._sbsdb("preview", source, "--out", self._scratch / "p.png"),
+                "background": self._sbsdb("background", source, "--out", self._scratch / "p.png"),
+                "--roi 0,0,128,128": sbsdb_run("--roi 0,0,128,128", source, self._masks),
+            }
+            if place == 0:
+                print_row("input", *(f"`{name}`" for name in commands), is_header=True)
+            print_row(source.name, *(f"{one.seconds:.2f} s" for one in self._time(commands).values()))
+        truth = SAMPLE.with_stem("street_truth")
+        times = self._time({"--help": self._sbsdb("--help"), "eval": self._sbsdb("eval", truth, truth)})
+        print("\n" + "; ".join(f"`{name}`: {one.seconds:.2f} s" for name, one in times.items()))
+
+    def events(self) -> None:
+        print_row("input", "`sbsdb events`", "`dvr-scan --scan-only`", is_header=True)
+        for source in self._inputs("720p-busy.mp4", "1080p.mp4"):
+            theirs = [self._arguments.dvr_scan, "-i", str(source), "--scan-only"]
+            ours, other = self._time({"sbsdb": self._sbsdb("events", source), "dvr-scan": theirs}).values()
+            print_row(
+                source.name,
+                f"{ours.seconds:.2f} s",
+                f"{other.seconds:.2f} s, {_ratio(other.seconds, ours.seconds)}",
+            )
+
+    def outputs(self) -> None:
+        print_row("input", "output", "on top of the masks", "its encoder alone", "ratio", is_header=True)
+        for source in self._inputs("720p-busy.mp4"):
+            paths = {
+                f"{flag} {name}": self._scratch / name for flag, names in OUTPUTS.items() for name in names
+            }
+            masks = sbsdb_run("", source, self._masks)
+            commands = {title: [*masks, title.split()[0], str(path)] for title, path in paths.items()}
+            times = self._time({"masks": masks, **commands})
+            for title, path in paths.items():
+                extra, cells = times[title].seconds - times["masks"].seconds, ["", ""]
+                if path.suffix != ".csv":
+                    side_by_side({title: commands[title]}, 1, self._scratch)
+                    alone = float(run_quietly([sys.executable, "-m", "benchmarks.encoders", str(path)]))
+                    cells = [f"{alone:.2f} s", _ratio(extra, alone)]
+                print_row(source.name, f"`{title}`", f"{extra:.2f} s", *cells)
+
+    def api(self) -> None:
+        print_row("input", "frames", "sbsdb", "MOG2", is_header=True)
+        for source in self._inputs("jpegs", "1080p.mp4", "1080p-busy.mp4"):
+            for colour in ("rgb", "grey"):
+                script = ["benchmarks.in_memory", str(source), colour, str(self._arguments.rounds)]
+                ours, other = map(float, run_quietly([sys.executable, "-m", *script]).split())
+                print_row(source.name, colour, f"{ours:.2f} ms", f"{other:.2f} ms, {_ratio(other, ours)}")
+
+    def batch(self) -> None:
+        folder = self._arguments.folder.absolute() / "clips"
+        folder.mkdir(parents=True, exist_ok=True)
+        clips = [shutil.copyfile(SAMPLE, folder / f"{number:03d}.avi") for number in range(BATCH_CLIPS)]
+        loop = " && ".join(shlex.join(peer("MOG2", clip, self._masks / clip.stem)) for clip in clips)
+        listing = folder / "inputs.txt"
+        listing.write_text("".join(f"cams/{number % 100}/{number}.mp4\n" for number in range(PLANNED_INPUTS)))
+        times = self._time(
+            {
+                f"{BATCH_CLIPS} copies of the sample, in one call": self._sbsdb(
+                    "run", *clips, "--out", self._masks / "{stem}"
+                ),
+                "the same, by a shell loop over the MOG2 script": ["sh", "-c", loop],
+                f"planning {PLANNED_INPUTS:,} inputs": [sys.executable, "-c", PLANNING, str(listing)],
+            }
+        )
+        print_row("", "time", "peak MB", is_header=True)
+        for title, one in times.items():
+            print_row(title, f"{one.seconds:.1f} s", f"{one.megabytes:.0f}")
+
+    def scaling(self) -> None:
+        cases = [("1080p-short.mp4", ""), ("1080p.mp4", ""), ("4k.mp4", "")]
+        cases += [("1080p-short.mp4", f"--window {window}") for window in (20, 80)]
+        times = self._time(
+            {f"{name} {more}": sbsdb_run(more, self._made(name), self._masks) for name, more in cases}
+        )
+        print_row("", "frames", "time", "peak MB", is_header=True)
+        for title, one in times.items():
+            print_row(title, one.files, f"{one.seconds:.2f} s", f"{one.megabytes:.0f}")
+
+
+STUDIES = ("masks", "commands", "events", "outputs", "api", "batch", "scaling")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("inputs", nargs="*", help=f"your own, or some of: sample, {', '.join(RECIPES)}")
     parser.add_argument(
-        "inputs", nargs="*", type=Path, help="default: the sample, and a 1080p clip made from it"
+        "--study", nargs="+", choices=STUDIES, help="default: all, or masks if inputs are named"
     )
-    parser.add_argument(
-        "--tools", nargs="+", choices=[*METHODS, *PEERS], default=[*METHODS, "MOG2", "CNT", "decode"]
-    )
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--folder", type=Path, default=Path("out/bench"), help="keeps the generated inputs")
+    parser.add_argument("--dvr-scan", default="dvr-scan", help="its program")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for options in METHODS.values():  # fill the compile cache
-            run_quietly(sbsdb_run(options, SAMPLE, folder / "warm"))
-        print_row("input", "tool", "seconds", "frames/s", "speed against MOG2", "peak MB", is_header=True)
-        for source in arguments.inputs or [SAMPLE, full_hd_clip(folder)]:
-            compare(source, arguments.tools, arguments.rounds, folder / "masks")
+    bench = Bench(arguments)
+    bench.warm_up()
+    for study in arguments.study or (STUDIES[:1] if arguments.inputs else STUDIES):
+        print(f"\n## {study}\n")
+        getattr(bench, study)()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,61 @@
+"""Seconds that an output's encoder needs alone: the output is read back, and only its encoding is timed.
+
+python -m benchmarks.encoders OUTPUT
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import av
+import imageio.v3 as iio
+import tifffile
+
+from sbsdb_cli.write.png import encode_png
+from sbsdb_cli.write.video import LOSSLESS_H264, WATCHABLE_H264
+
+
+def timed(encode: Callable[[Any], object], items: Iterable[Any]) -> float:
+    total = 0.0
+    for item in items:
+        began = time.perf_counter()
+        encode(item)
+        total += time.perf_counter() - began
+    return total
+
+
+def video_seconds(output: Path, copy: Path) -> float:
+    with av.open(output) as source, av.open(copy, "w") as target:
+        model = source.streams.video[0].codec_context
+        options = (
+            {"yuv420p": WATCHABLE_H264}.get(model.pix_fmt, LOSSLESS_H264) if model.name == "h264" else {}
+        )
+        stream = target.add_stream("libx264" if options else model.name, 25, dict(options))
+        stream.width, stream.height, stream.pix_fmt = model.width, model.height, model.pix_fmt
+
+        def encode(frame: av.VideoFrame | None) -> None:
+            if frame is not None:
+                frame.pts, frame.pict_type = None, 0
+            target.mux(stream.encode(frame))
+
+        return timed(encode, source.decode(video=0)) + timed(encode, [None])
+
+
+def seconds_for(output: Path) -> float:
+    copy = output.with_stem("copy")
+    if output.is_dir():
+        copy.mkdir()
+        pictures = ((file.name, iio.imread(file)) for file in sorted(output.glob("*.png")))
+        return timed(lambda named: (copy / named[0]).write_bytes(encode_png(named[1])), pictures)
+    if output.suffix == ".tif":
+        with tifffile.TiffFile(output) as source, tifffile.TiffWriter(copy, bigtiff=True) as target:
+            packing = source.pages.first.compression
+            pages = (page.asarray() for page in source.pages)
+            return timed(lambda page: target.write(page, compression=packing, metadata=None), pages)
+    return video_seconds(output, copy)
+
+
+if __name__ == "__main__":
+    print(seconds_for(Path(sys.argv[1])))

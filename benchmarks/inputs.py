@@ -1,0 +1,97 @@
+"""The benchmark's inputs. All but the noise are made from the sample clip, once."""
+
+import shutil
+from pathlib import Path
+
+from benchmarks.commands import ffmpeg
+
+SAMPLE = Path(__file__).parent.parent / "sample_videos" / "street.avi"
+STREET = ("-stream_loop", "-1", "-i", str(SAMPLE))
+CAMERA_NOISE = "noise=alls=4:allf=t"
+STILL_STREET = "trim=end_frame=1,loop=-1:1"
+
+
+def _filmed(scene: str, size: str, frames: int) -> tuple[object, ...]:
+    picture = f"{scene},setpts=N/25/TB,scale={size},setsar=1,{CAMERA_NOISE}"
+    return (*STREET, "-vf", picture, "-frames:v", frames, "-r", 25)
+
+
+def _camera(scene: str, size: str, frames: int, bit_rate: str) -> tuple[object, ...]:
+    return (
+        *_filmed(scene, size, frames),
+        "-c:v",
+        "libx264",
+        "-preset",
+        "veryfast",
+        "-b:v",
+        bit_rate,
+        "-g",
+        50,
+    )
+
+
+def _busy(size: str, frames: int, bit_rate: str) -> tuple[object, ...]:
+    """Eight streets side by side, each at another moment."""
+    parts = "".join(f"[s{part}]trim=start_frame={23 * part},setpts=N/25/TB[t{part}];" for part in range(8))
+    streets, trimmed = ("".join(f"[{letter}{part}]" for part in range(8)) for letter in "st")
+    return _camera(f"split=8{streets};{parts}{trimmed}xstack=grid=4x2", size, frames, bit_rate)
+
+
+def _noise(size: str, frames: int) -> tuple[object, ...]:
+    source = f"color=gray:s={size}:r=25,noise=alls=100:allf=t"
+    return (
+        "-f",
+        "lavfi",
+        "-i",
+        source,
+        "-frames:v",
+        frames,
+        "-c:v",
+        "libx264",
+        "-preset",
+        "ultrafast",
+        "-crf",
+        35,
+    )
+
+
+RECIPES = {
+    "jpegs": (*_filmed("null", "320:240", 1000), "-q:v", 3),
+    "stack.tif": (*_filmed("null", "512:512", 400), "-pix_fmt", "gray16le"),
+    "720p-busy.mp4": _busy("1280:720", 500, "3M"),
+    "1080p.mp4": _camera("null", "1920:1080", 1000, "4M"),
+    "1080p-short.mp4": _camera("null", "1920:1080", 250, "4M"),
+    "1080p-quiet.mp4": _camera(STILL_STREET, "1920:1080", 400, "4M"),
+    "1080p-busy.mp4": _busy("1920:1080", 400, "4M"),
+    "4k.mp4": _camera("null", "3840:2160", 250, "16M"),
+    "noise-240p.mp4": _noise("320x240", 1000),
+    "noise-1080p.mp4": _noise("1920x1080", 100),
+}
+
+
+def _make(name: str, path: Path) -> None:
+    if path.suffix == ".mp4":
+        ffmpeg(*RECIPES[name], path)
+        return
+    pictures = path.with_suffix("")
+    pictures.mkdir()
+    ffmpeg(*RECIPES[name], pictures / f"%04d.{'tif' if path.suffix else 'jpg'}")
+    if path.suffix:
+        import tifffile
+
+        with tifffile.TiffWriter(path) as stack:
+            for page in sorted(pictures.iterdir()):
+                stack.write(tifffile.imread(page) >> 4, contiguous=True)  # 12 bits, as lab cameras give
+        shutil.rmtree(pictures)
+
+
+def generated(name: str, folder: Path) -> Path:
+    if name == "sample":
+        return SAMPLE
+    path, unfinished = folder / name, folder / "unfinished"
+    if not path.exists():
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        _make(name, unfinished / name)
+        (unfinished / name).rename(path)
+    return path
