@@ -1,0 +1,122 @@
+"""The docs' examples run, and what they say of the code holds."""
+
+import ast
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+
+from sbsdb_cli import api
+from sbsdb_cli.cli import sbsdb as commands
+from sbsdb_cli.core.options import PARSERS
+from tests.support import SAMPLES, moving_square, write_video
+
+ROOT = SAMPLES.parent
+LAYERS = [
+    {"core"},
+    {"methods"},
+    {"analysis"},
+    {"read", "write"},
+    {"pipeline"},
+    {"jobs", "api", "evaluation"},
+    {"cli"},
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("MAKEFLAGS", raising=False)
+    Path("sample_videos").symlink_to(SAMPLES)
+
+    def run(script, program="sh"):
+        finished = subprocess.run([program, "-c", script], capture_output=True, text=True)
+        assert finished.returncode == 0, finished.stderr
+        return finished.stdout
+
+    return run
+
+
+def test_the_reference_is_what_the_commands_say():
+    assert (
+        runpy.run_path(ROOT / "docs/make_reference.py")["reference"]()
+        == (ROOT / "docs/commands.md").read_text()
+    )
+
+
+def test_the_commands_and_the_api_have_the_same_options():
+    flags = {one.name for command in commands.commands.values() for one in command.params}
+    assert set(PARSERS) <= flags
+    assert api.EventOptions.__optional_keys__ == set(PARSERS) - {"at", "pad"}
+
+
+def test_the_commands_on_the_sample_run(shell):
+    lines = re.findall(r"^    (sbsdb .*)", (ROOT / "docs/answers.md").read_text(), re.MULTILINE)
+    assert '"f_measure": 0.9' in shell(" && ".join(lines))
+
+
+def test_the_recipes_run(shell):
+    for folder in ("cctv", "piv"):
+        Path(folder).mkdir()
+    write_video("cctv/monday.mp4", moving_square(30).repeat(3, axis=1).repeat(3, axis=2))
+    shutil.copy("cctv/monday.mp4", "mouse.mp4")
+    for index, frame in enumerate(moving_square()):
+        iio.imwrite(f"piv/{index // 2}{'AB'[index % 2]}.jpg", frame)
+    for script in blocks("recipes.md", "sh"):
+        shell(f"set -e\n{script}")
+    counts, walk = (shell(script, sys.executable) for script in blocks("recipes.md", "python"))
+    assert re.search(r"cctv/monday.mp4 +1 +2.9", counts)
+    assert walk.startswith("13 frames, 21")
+    assert np.median(iio.imread("clean-B/5B.png")) < 5
+
+
+def test_the_makefile_does_only_what_is_due(shell):
+    Path("Makefile").write_text(*blocks("batch.md", "make"))
+    Path("camera.toml").write_text(*blocks("batch.md", "toml"))
+    iio.imwrite("tree.png", np.eye(128, 96, dtype=bool))
+    Path("cams/gate").mkdir(parents=True)
+    for name in "ab":
+        write_video(f"cams/gate/{name}.mp4", moving_square(height=128))
+
+    def made():
+        return re.findall(r"--out (\S+)", shell("make -j2"))
+
+    assert sorted(made()) == ["events/gate/a.csv", "events/gate/b.csv", "masks/gate/a/", "masks/gate/b/"]
+    assert made() == []
+    Path("cams/gate/b.mp4").touch()
+    assert sorted(made()) == ["events/gate/b.csv", "masks/gate/b/"]
+    assert made() == []
+
+
+def test_each_part_imports_only_from_those_below_it():
+    level = {part: index for index, parts in enumerate(LAYERS) for part in parts}
+    for file in (ROOT / "sbsdb_cli").rglob("*.py"):
+        own = file.relative_to(ROOT).parts[1].removesuffix(".py")
+        for node in ast.walk(ast.parse(file.read_text())) if own in level else ():
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("sbsdb_cli"):
+                part = [*node.module.split("."), node.names[0].name][1]
+                assert part == own or level[part] < level[own], f"{file} imports {part}"
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (
+                page.name,
+                anchor,
+            )
