@@ -4,7 +4,6 @@ import ast
 import os
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -71,14 +70,15 @@ def test_the_recipes_run(shell):
     for folder in ("cctv", "piv"):
         Path(folder).mkdir()
     write_video("cctv/monday.mp4", moving_square(30).repeat(3, axis=1).repeat(3, axis=2))
-    shutil.copy("cctv/monday.mp4", "mouse.mp4")
+    write_video("mouse.mp4", moving_square(13).repeat(3, axis=1).repeat(3, axis=2))
+    iio.imwrite("floor.png", np.ones((192, 288), bool))
     for index, frame in enumerate(moving_square()):
         iio.imwrite(f"piv/{index // 2}{'AB'[index % 2]}.jpg", frame)
     for script in blocks("recipes.md", "sh"):
         shell(f"set -e\n{script}")
     counts, walk = (shell(script, sys.executable) for script in blocks("recipes.md", "python"))
     assert re.search(r"cctv/monday.mp4 +1 +2.9", counts)
-    assert walk.startswith("13 frames, 21")
+    assert re.fullmatch(r"13 frames, 21\d pixels walked\n", walk)
     assert np.median(iio.imread("clean-B/5B.png")) < 5
 
 
