@@ -56,6 +56,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
+def variable(number: int) -> int:
+    """For a constant that one kernel passes to another, which numba would compile anew for each plain int."""
+    return cast(int, np.intp(number))
+
+
 class _OneProcessAtATime(event.Listener):  # type: ignore[misc]
     """numba's cache is not safe to fill from two processes: each may take the same file for another type."""
 

@@ -1,17 +1,16 @@
-"""Smoothing and connected components of masks."""
+"""Connected components of masks."""
 
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, helper, kernel
+from sbsdb_cli.core.boxes import as_bytes, box_count
+from sbsdb_cli.core.compiling import U8_MAX, helper, kernel, variable
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import (
     LANES,
-    Vector,
     as_u8,
-    as_u16,
-    as_u32,
     bits,
     excess,
     leading,
@@ -22,209 +21,184 @@ from sbsdb_cli.core.lanes import (
     total,
     where,
 )
-from sbsdb_cli.core.separation import lazy
 
-MEAN_BITS = 16  # fixed point, to divide by multiplying
+# The columns of a table of runs. The last four are a component's, in the row of its number.
+START, STOP, ROW, LABEL, AREA, ON_BORDER, TOTAL, CHOSEN = COLUMNS = range(8)
+MARGIN = 2  # runs start and stop at places in a picture wider by this, so they cannot wrap round
+MARKED = variable(1)
+USUAL_RUNS = 32  # in a row; a table is first tried with room for so many
+
+
+class Rule(NamedTuple):
+    """Which components `select` paints. They are scored by another plane, as in `Components.sums`."""
+
+    lowest: int = 1  # the levels that components consist of
+    highest: int = U8_MAX
+    diagonal: bool = True
+    floor: int = 0
+    cap: int = 1
+    least_score: float = 0.0
+    least_mean: float = 0.0
+    least_area: int = 0
+    enclosed: bool = False  # only those that do not touch the border
+    grown: int = 0  # cells that are painted round them
 
 
 @helper
-def _summand(plane: Array, place: int, above: int | None) -> Vector:
-    return load(plane, place) if above is None else as_u8(load(plane, place) > above)
+def clear(plane: Array) -> None:
+    for i in range(0, plane.size, LANES):
+        store(plane, i, as_u8(0))
 
 
 @kernel
-def box_filter(plane: Array, radius: int, above: int | None, columns: Array, out: Array) -> None:
-    """In each square of 2 × radius + 1 cells (at most 15), with the edge repeated: the mean, or else the
-    number of cells `above` a level. `columns` is zeroed, with a margin of LANES on each side."""
+def find_runs(plane: Array, lowest: int, highest: int, table: Array) -> int:
+    """List the runs of cells within these levels. Returns their number, or -1 if the table is short."""
     height, width = plane.shape
-    side = 2 * radius + 1
-    share = ((1 << MEAN_BITS) + side * side - 1) // (side * side)
-    for y in range(-side, height):
-        entering, leaving = min(max(y + radius, 0), height - 1) * width, max(y - radius - 1, 0) * width
-        for x in range(0, width, LANES):
-            sums = load(columns, LANES + x) + _summand(plane, entering + x, above)
-            store(columns, LANES + x, sums if y < 0 else sums - _summand(plane, leaving + x, above))
-        store(columns, 0, as_u16(columns[LANES]))
-        store(columns, LANES + width, as_u16(columns[LANES + width - 1]))
-        for x in range(0, 0 if y < 0 else width, LANES):
-            sums = load(columns, LANES + x)
-            for offset in range(1, radius + 1):
-                sums += load(columns, LANES + x - offset) + load(columns, LANES + x + offset)
-            means = as_u8(as_u32(sums) * as_u16(share) >> MEAN_BITS)
-            store(out, y * width + x, means if above is None else as_u8(sums))
-
-
-def _as_bytes(plane: Array) -> Array:
-    return np.ascontiguousarray(plane).view(np.uint8)
-
-
-def _boxes(plane: Array, radius: int, above: int | None, sum_type: type) -> Array:
-    out = np.empty(plane.shape, np.uint8)
-    box_filter(_as_bytes(plane), radius, above, np.zeros(plane.shape[1] + 3 * LANES, sum_type), out)
-    return out
-
-
-def box_mean(plane: Array, radius: int) -> Array:
-    """uint8 means of a uint8 plane."""
-    return _boxes(plane, radius, None, np.uint16)
-
-
-def box_count(plane: Array, radius: int, above: int = 0) -> Array:
-    """How many cells round each cell of a boolean or uint8 plane are above this level."""
-    return _boxes(plane, radius, above, np.uint8)
-
-
-def dilated(mask: Array, radius: int) -> Array:
-    return box_count(mask, radius) > 0
-
-
-@kernel
-def find_runs(plane: Array, lowest: int, highest: int, stride: int, edges: Array) -> int:
-    """List where runs of cells within these levels start and stop, as places in a picture `stride` wide."""
-    height, width = plane.shape
-    count = 0
+    edges = 0
     for y in range(height):
+        if edges // 2 + width >= len(table):
+            return -1
         for x in range(0, width, LANES):
             inside = bits((load(plane, y * width + x) - lowest <= highest - lowest) & leading(width - x))
-            changes = inside ^ (inside << 1 | count & 1)  # after an odd number of edges, a run is open
+            changes = inside ^ (inside << 1 | edges & 1)  # after an odd number of edges, a run is open
             while changes:
-                edges[count] = y * stride + x + lowest_bit(changes)
-                count += 1
+                table[edges >> 1, edges & 1] = y * (width + MARGIN) + x + lowest_bit(changes)
+                table[edges >> 1, ROW] = y
+                edges += 1
                 changes &= changes - 1
-        edges[count] = y * stride + width
-        count += count & 1
-    return count
+        table[edges >> 1, STOP] = y * (width + MARGIN) + width
+        edges += edges & 1
+    return edges >> 1
 
 
 @kernel
-def link_runs(runs: Array, stride: int, reach: int, labels: Array) -> int:
-    """Number the components that runs form. Runs are (start, stop) in a picture `stride` wide, in order.
-
-    Runs of neighbouring rows join if they overlap, or with a `reach` of 1 if they touch at a corner.
-    """
-    above = 0
+def link_runs(runs: Array, height: int, width: int, diagonal: bool) -> int:
+    """Number and size the components. Runs of neighbouring rows join if they overlap, or touch diagonally."""
+    above, stride = 0, width + MARGIN
     for run in range(len(runs)):
-        labels[run] = root = run
-        while runs[above, 1] + stride + reach <= runs[run, 0]:
+        runs[run, LABEL] = root = run
+        while runs[above, STOP] + stride + diagonal <= runs[run, START]:
             above += 1
         other = above
-        while runs[other, 0] + stride - reach < runs[run, 1]:
+        while runs[other, START] + stride - diagonal < runs[run, STOP]:
             found = other
-            while labels[found] != found:
-                labels[found] = labels[labels[found]]
-                found = labels[found]
-            labels[max(root, found)] = root = min(root, found)
+            while runs[found, LABEL] != found:
+                runs[found, LABEL] = found = runs[runs[found, LABEL], LABEL]
+            runs[max(root, found), LABEL] = root = min(root, found)
             other += 1
     count = 0
     for run in range(len(runs)):  # every parent comes before its children
-        if labels[run] == run:
-            labels[run] = count
-            count += 1
-        else:
-            labels[run] = labels[labels[run]]
+        parent, y = runs[run, LABEL], runs[run, ROW]
+        runs[run, AREA] = runs[run, ON_BORDER] = runs[run, TOTAL] = 0
+        runs[run, LABEL] = label = count if parent == run else runs[parent, LABEL]
+        count += parent == run
+        start, stop = runs[run, START] - y * stride, runs[run, STOP] - y * stride
+        runs[label, AREA] += stop - start
+        runs[label, ON_BORDER] |= (y == 0) | (y == height - 1) | (start == 0) | (stop == width)
     return count
 
 
 @kernel
-def size_runs(runs: Array, labels: Array, stride: int, height: int, width: int, out: Array) -> None:
-    """For each component, add up its cells and its runs that touch the border."""
-    for run in range(len(runs)):
-        y, start = divmod(runs[run, 0], stride)
-        length = runs[run, 1] - runs[run, 0]
-        out[0, labels[run]] += length
-        out[1, labels[run]] += (y == 0) | (y == height - 1) | (start == 0) | (start + length == width)
-
-
-@kernel
-def sum_runs(
-    runs: Array, labels: Array, stride: int, plane: Array, floor: int, cap: int, totals: Array
-) -> None:
+def sum_runs(runs: Array, plane: Array, floor: int, cap: int, totals: Array) -> None:
     """For each component, add up by how much its cells exceed the floor, each by `cap` at most."""
     for run in range(len(runs)):
-        margins = runs[run, 0] // stride * (stride - plane.shape[1])
-        start, stop = runs[run, 0] - margins, runs[run, 1] - margins
+        start, stop = runs[run, START] - MARGIN * runs[run, ROW], runs[run, STOP] - MARGIN * runs[run, ROW]
         for place in range(start, stop, LANES):
             cells = minimum(excess(load(plane, place), floor), cap)
-            totals[labels[run]] += total(where(leading(stop - place), cells, 0))
+            totals[runs[run, LABEL]] += total(where(leading(stop - place), cells, 0))
 
 
 @kernel
-def paint_runs(runs: Array, labels: Array, stride: int, chosen: Array, value: int, out: Array) -> None:
+def paint_runs(runs: Array, chosen: Array, grown: int, value: int, out: Array) -> None:
+    height, width = out.shape
     for run in range(len(runs)):
-        if chosen[labels[run]]:
-            y = runs[run, 0] // stride
-            cells = out[y, runs[run, 0] - y * stride : runs[run, 1] - y * stride]
-            for x in range(len(cells)):
-                cells[x] = value
+        if chosen[runs[run, LABEL]]:
+            row = runs[run, ROW]
+            start = max(runs[run, START] - row * (width + MARGIN) - grown, 0)
+            stop = runs[run, STOP] - row * (width + MARGIN) + grown
+            for y in range(max(row - grown, 0), min(row + grown + 1, height)):
+                cells = out[y, start:stop]
+                for x in range(len(cells)):
+                    cells[x] = value
+
+
+@kernel
+def select(plane: Array, scores: Array, rule: Rule, table: Array, out: Array) -> tuple[int, int]:
+    """Add to `out` the components that the rule takes. Returns the start and stop of their rows."""
+    height, width = plane.shape
+    runs = table[: find_runs(plane, rule.lowest, rule.highest, table)]
+    count = link_runs(runs, height, width, rule.diagonal)
+    sum_runs(runs, scores, rule.floor, rule.cap, runs[:, TOTAL])
+    for part in runs[:count]:
+        part[CHOSEN] = (
+            (part[TOTAL] >= max(rule.least_score, rule.least_mean * part[AREA]))
+            & (part[AREA] >= rule.least_area)
+            & (not (rule.enclosed and part[ON_BORDER]))
+        )
+    paint_runs(runs, runs[:, CHOSEN], rule.grown, MARKED, out)
+    first, stop = height, 0
+    for run in runs:
+        if runs[run[LABEL], CHOSEN]:
+            first, stop = min(first, run[ROW]), run[ROW] + 1
+    return first, stop
+
+
+def run_table(shape: tuple[int, ...], runs_in_a_row: int | None = None) -> Array:
+    """By default with room for any plane of this shape."""
+    height, width = shape
+    return np.empty((height * (runs_in_a_row or width // 2 + 1) + width + 1, len(COLUMNS)), np.int32)
 
 
 class Components:
     """The connected parts of a mask. Held as runs, so the cost follows the outline, not the area."""
 
-    def __init__(self, mask: Array, diagonal: bool = True, levels: tuple[int, int] = (1, U8_MAX)) -> None:
-        """Of the cells of a boolean or uint8 plane that lie within `levels`, both included."""
+    def __init__(self, mask: Array, diagonal: bool = True) -> None:
         self._shape = height, width = mask.shape
-        self._stride = width + 2  # the margin keeps runs from wrapping round
-        edges = np.empty(height * self._stride, np.int32)
-        self._runs = edges[: find_runs(_as_bytes(mask), *levels, self._stride, edges)].reshape(-1, 2)
-        self._labels = np.empty(len(self._runs), np.intp)
-        self.count = link_runs(self._runs, self._stride, int(diagonal), self._labels)
-
-    @classmethod
-    def above(cls, plane: Array, level: int) -> "Components":
-        return cls(plane, levels=(level + 1, U8_MAX))
+        for room in USUAL_RUNS, None:
+            table = run_table(mask.shape, room)
+            if (length := find_runs(as_bytes(mask), 1, U8_MAX, table)) >= 0:
+                break
+        self.table = table[:length]
+        self.count = link_runs(self.table, height, width, diagonal)
+        self._parts = table[: self.count]
 
     @property
     def runs(self) -> tuple[Array, Array, int]:
-        """As kernels take them."""
-        return self._runs, self._labels, self._stride
+        """For kernels: rows that begin with a start and a stop, their components, and the places in a row."""
+        return self.table, self.table[:, LABEL], self._shape[1] + MARGIN
 
     def only(self, chosen: Array) -> "Components":
-        """The others are left empty, and all keep their numbers."""
-        kept, part = chosen[self._labels], copy(self)
-        part._runs, part._labels = self._runs.compress(kept, axis=0), self._labels[kept]
-        vars(part).pop("_measures", None)
+        """Without the cells of the others. All keep their numbers and their areas."""
+        part = copy(self)
+        part.table = self.table.compress(chosen[self.table[:, LABEL]], axis=0)
         return part
 
-    @lazy
-    def _measures(self) -> Array:
-        measures = np.zeros((2, self.count), np.int64)
-        size_runs(*self.runs, self._shape[0], self._shape[1], measures)
-        return measures
-
     def areas(self) -> Array:
-        return self._measures[0]
+        return self._parts[:, AREA].astype(np.int64)
 
     def touch_border(self) -> Array:
-        return self._measures[1] > 0
+        return self._parts[:, ON_BORDER] > 0
 
-    def sums(self, plane: Array, cap: int = U8_MAX, floor: int = 0) -> Array:
+    def sums(self, plane: Array, floor: int = 0, cap: int = U8_MAX) -> Array:
         """Of a boolean or uint8 plane over each component, less `floor` and up to `cap` in each cell."""
         totals = np.zeros(self.count, np.int64)
-        sum_runs(*self.runs, _as_bytes(plane), floor, cap, totals)
+        sum_runs(self.table, as_bytes(plane), floor, cap, totals)
         return totals
-
-    def counts(self, plane: Array, above: int) -> Array:
-        """How many cells of each component are above this level."""
-        return self.sums(plane, 1, above)
 
     def paint(self, chosen: Array) -> Array:
         """The mask of the chosen components."""
         out = np.zeros(self._shape, bool)
-        self.add(chosen, out)
+        paint_runs(self.table, chosen, 0, 1, out.view(np.uint8))
         return out
 
-    def add(self, chosen: Array, mask: Array) -> None:
-        paint_runs(*self.runs, chosen, 1, mask.view(np.uint8))
-
     def erase(self, chosen: Array, mask: Array) -> None:
-        paint_runs(*self.runs, chosen, 0, mask.view(np.uint8))
+        paint_runs(self.table, chosen, 0, 0, mask.view(np.uint8))
 
     def places(self) -> tuple[Array, Array]:
         """The row and the column of one cell of each component."""
         places = np.empty(self.count, np.intp)
-        places[self._labels] = self._runs[:, 0]
-        return np.divmod(places, self._stride)
+        places[self.table[:, LABEL]] = self.table[:, START]
+        return np.divmod(places, self._shape[1] + MARGIN)
 
 
 def seeded(mask: Array, seeds: Array, least: float) -> Array:
@@ -233,9 +207,5 @@ def seeded(mask: Array, seeds: Array, least: float) -> Array:
     return components.paint(components.sums(seeds) >= least)
 
 
-def fill_holes(mask: Array, plane: Array, cap: int, least_mean: float) -> None:
-    """Fill those holes of the mask in which `plane`, up to `cap`, has at least this mean."""
-    gaps = Components(mask, diagonal=False, levels=(0, 0))
-    if gaps.count > 1:
-        holes = gaps.only(~gaps.touch_border())
-        holes.add(holes.sums(plane, cap) >= least_mean * gaps.areas(), mask)
+def dilated(mask: Array, radius: int) -> Array:
+    return box_count(mask, radius) > 0

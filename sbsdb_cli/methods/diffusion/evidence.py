@@ -43,8 +43,16 @@ class Margin(NamedTuple):
     per_noise: float  # of the usual distance
 
 
+class Limits(NamedTuple):
+    """For each cell."""
+
+    usual: Array  # uint8 levels
+    limit: Array  # uint8 levels
+    reciprocal: Array  # uint16: ONE / (limit - usual), in fixed point
+
+
 COLOUR_MARGIN = Margin(floor=6.0, per_level=0.065, per_noise=1.2)
-TEXTURE_MARGIN = Margin(floor=10.0, per_level=0, per_noise=1.2)
+TEXTURE_MARGIN = Margin(floor=10.0, per_level=0.0, per_noise=1.2)
 
 
 @helper
@@ -115,26 +123,40 @@ def ratio_to_limit(distance: Array, usual: Array, reciprocal: Array, out: Array)
 
 
 @kernel
-def follow(usual: Array, distance: Array, limit: Array, hidden: Array, rate: float) -> None:
-    """Move `usual` towards the distance, capped at twice the limit, where nothing hides it."""
+def follow(
+    usual: Array,
+    distance: Array,
+    limit: Array,
+    hidden: Array,
+    rate: float,
+    luma: Array,
+    terms: Margin,
+    limits: Limits,
+) -> None:
+    """Move `usual` towards the distance, capped at twice the old limit, where nothing hides it. The new limit
+    is a margin above that."""
     for i in range(0, usual.size, LANES):
-        before, most = load(usual, i), load(limit, i)
+        noise, most = load(usual, i), load(limit, i)
         seen = maximum(as_f32(minimum(load(distance, i), capped_sum(most, most))), LEAST_USUAL)
-        store(usual, i, where(load(hidden, i) > 0, before, before + rate * (seen - before)))
+        noise = where(load(hidden, i) > 0, noise, noise + rate * (seen - noise))
+        margin = terms.floor + terms.per_level * as_f32(load(luma, i)) + terms.per_noise * noise
+        store(usual, i, noise)
+        store(limits.usual, i, noise)
+        store(limits.limit, i, minimum(noise + margin, U8_MAX))
+        store(limits.reciprocal, i, (ONE << RECIPROCAL_BITS) / margin)
 
 
 @kernel
-def set_limits(
-    usual: Array, luma: Array, terms: Array, rounded: Array, limit: Array, reciprocal: Array
+def measure(
+    cells: Array, background: Array, samples: Array, colour: Limits, texture: Limits, out: Array
 ) -> None:
-    """limit = usual + terms · (1, luma, usual)."""
-    floor, per_level, per_noise = terms[0], terms[1], terms[2]
-    for i in range(0, usual.size, LANES):
-        noise = load(usual, i)
-        margin = floor + per_level * as_f32(load(luma, i)) + per_noise * noise
-        store(rounded, i, noise)
-        store(limit, i, minimum(noise + margin, U8_MAX))
-        store(reciprocal, i, (ONE << RECIPROCAL_BITS) / margin)
+    """Fill the planes of `Evidence`."""
+    distance, gradient = out[0], out[1]
+    colour_distance(cells, background, distance)
+    lower_to_second_nearest(cells, samples, colour.limit, distance)
+    ratio_to_limit(distance, colour.usual, colour.reciprocal, out[2])
+    gradient_distance(cells, background, gradient)
+    ratio_to_limit(gradient, texture.usual, texture.reciprocal, out[3])
 
 
 def colour_distances(cells: Array, other: Array) -> Array:
@@ -160,23 +182,27 @@ class Tolerance:
     """How far each cell may stray and still be background. Wide on water and leaves, tight on a wall."""
 
     def __init__(self, usual: Array, margin: Margin, luma: Array) -> None:
-        self.usual = np.array(usual, np.float32)
-        self._rounded = np.empty(usual.size, np.uint8)
-        self._reciprocal = np.empty(usual.size, np.uint16)
-        self._terms = np.array(margin, np.float32)
+        self.usual, self._margin = np.array(usual, np.float32), margin
+        self.limits = Limits(*(np.zeros(usual.shape, kind) for kind in (np.uint8, np.uint8, np.uint16)))
         self.refresh(luma)
+
+    @property
+    def limit(self) -> Array:
+        return self.limits.limit
 
     def refresh(self, luma: Array) -> None:
-        self.limit = np.empty(self.usual.shape, np.uint8)  # anew, as a result may still be drawn from the old
-        set_limits(self.usual, luma, self._terms, self._rounded, self.limit, self._reciprocal)
+        self.learn(self.limit, np.ones(luma.shape, bool), 0.0, luma)
 
     def learn(self, distance: Array, hidden: Array, rate: float, luma: Array) -> None:
-        follow(self.usual, distance, self.limit, hidden, rate)
-        self.refresh(luma)
+        usual, old, reciprocal = self.limits
+        self.limits = Limits(
+            usual, np.empty_like(old), reciprocal
+        )  # a result may still be drawn from the old
+        follow(self.usual, distance, old, hidden, rate, luma, self._margin, self.limits)
 
     def ratio(self, distance: Array) -> Array:
         out = np.empty_like(distance)
-        ratio_to_limit(distance, self._rounded, self._reciprocal, out)
+        ratio_to_limit(distance, self.limits.usual, self.limits.reciprocal, out)
         return out
 
 
@@ -185,3 +211,11 @@ class Evidence(NamedTuple):
     gradient: Array  # levels of gradient
     contrast: Array  # distance / limit
     texture: Array  # gradient / limit
+
+    @classmethod
+    def of(
+        cls, cells: Array, background: Array, samples: Array, colour: Tolerance, texture: Tolerance
+    ) -> "Evidence":
+        planes = np.empty((len(cls._fields), *cells.shape[1:]), np.uint8)
+        measure(cells, background, samples, colour.limits, texture.limits, planes)
+        return cls(planes[0], planes[1], planes[2], planes[3])

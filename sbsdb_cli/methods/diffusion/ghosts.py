@@ -11,7 +11,7 @@ import numpy as np
 from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import LANES, Vector, as_i16, gap, leading, load, maximum, minimum, total, where
-from sbsdb_cli.core.shapes import Components
+from sbsdb_cli.core.shapes import LABEL, MARGIN, ROW, START, STOP, Components
 
 OUTSIDE = 2  # cells beyond the outline, to be clear of its blur
 GRADIENT_CAP = 16  # levels; so that the outline does not drown the pattern within
@@ -36,15 +36,16 @@ def _gradient(luma: Array, place: int, ahead: int, counted: Vector) -> Vector:
 
 
 @kernel
-def compare_parts(
-    runs: Array, labels: Array, stride: int, mask: Array, frame: Array, background: Array, totals: Array
-) -> None:
+def compare_parts(runs: Array, mask: Array, frame: Array, background: Array, totals: Array) -> None:
     """For each component: both pictures' steps across its outline, the products of their gradients, and the
     outline's length."""
     height, width = mask.shape
     for run in range(len(runs)):
-        y = runs[run, 0] // stride
-        start, stop = max(runs[run, 0] - y * stride, OUTSIDE), min(runs[run, 1] - y * stride, width - OUTSIDE)
+        y, stride = runs[run, ROW], width + MARGIN
+        start, stop = (
+            max(runs[run, START] - y * stride, OUTSIDE),
+            min(runs[run, STOP] - y * stride, width - OUTSIDE),
+        )
         for x in range(start, stop if OUTSIDE <= y < height - OUTSIDE else 0, LANES):
             place, counted = y * width + x, leading(stop - x)
             in_frame = in_background = shared = own = other = length = as_i16(0)
@@ -61,7 +62,7 @@ def compare_parts(
                     )
                     shared, own, other = shared + seen * known, own + seen * seen, other + known * known
             for index, sums in enumerate((in_frame, in_background, shared, own, other, length)):
-                totals[labels[run], index] += total(sums)
+                totals[runs[run, LABEL], index] += total(sums)
 
 
 class Comparison(NamedTuple):
@@ -77,7 +78,7 @@ class Comparison(NamedTuple):
     def of(cls, parts: Components, mask: Array, frame: Array, background: Array) -> "Comparison":
         """`parts` lie within `mask`; where they meet the rest of it, they have no outline."""
         totals = np.zeros((parts.count, 6), np.int64)
-        compare_parts(*parts.runs, mask.view(np.uint8), frame, background, totals)
+        compare_parts(parts.table, mask.view(np.uint8), frame, background, totals)
         in_frame, in_background, shared, seen, known, length = totals.T.astype(np.float64)
         return cls(in_frame, in_background, length, shared / (known + 1), shared / np.sqrt(seen * known + 1))
 

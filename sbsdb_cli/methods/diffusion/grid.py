@@ -34,18 +34,47 @@ HEADROOM = 0.25  # of a deep recording's range, left on each side for objects no
 MOST_NOISE = 3  # grid levels; stretching a deep recording any further would only magnify its noise
 
 
-@kernel
-def halve(plane: Array, out: Array) -> None:
-    """Rounded means of 2×2 pixels; an odd last row or column counts twice."""
+@helper
+def _shrink_row(plane: Array, y: int, halvings: int, sums: Array) -> None:
+    """The sums of a row of squares of 2^halvings pixels a side, with the edge repeated to fill them."""
     height, width = plane.shape
-    for y in range(out.shape[0]):
-        below = min(2 * y + 1, height - 1)
-        for x in range(0, width, LANES):
-            upper, lower = load(plane, 2 * y * width + x), load(plane, below * width + x)
-            sums = widened(upper) + lower
-            store(out, y * out.shape[1] + x // 2, (paired(sums) + 2) >> 2)
-        if width % 2:
-            out[y, -1] = (plane[2 * y, -1] + plane[below, -1] + 1) >> 1
+    rows, padded = range(y << halvings, y + 1 << halvings), -(-width >> halvings) << halvings
+    for x in range(0, width, LANES):
+        columns = widened(load(plane, min(rows.start, height - 1) * width + x))
+        for row in range(rows.start + 1, rows.stop):
+            columns += load(plane, min(row, height - 1) * width + x)
+        store(sums, x // 2, paired(columns))
+    if width < padded:
+        edge = 0
+        for row in rows:
+            edge += plane[min(row, height - 1), width - 1]
+        for x in range(width // 2, padded // 2):
+            sums[x] = 2 * edge
+    for level in range(1, halvings):
+        for x in range(0, padded >> level, LANES):
+            store(sums, x // 2, paired(load(sums, x)))
+
+
+@helper
+def _means(sums: Array, x: int, halvings: int) -> Vector:
+    return (load(sums, x) + (1 << 2 * halvings - 1)) >> 2 * halvings
+
+
+@kernel
+def shrink(plane: Array, halvings: int, sums: Array, out: Array) -> None:
+    """Rounded means of squares of 2^halvings pixels a side."""
+    for y in range(len(out)):
+        _shrink_row(plane, y, halvings, sums)
+        for x in range(0, out.shape[1], LANES):
+            store(out, y * out.shape[1] + x, _means(sums, x, halvings))
+
+
+@helper
+def spread(values: Vector, halvings: int) -> Vector:
+    """From cells to their pixels."""
+    for _ in range(halvings):
+        values = doubled(values)
+    return values
 
 
 @helper
@@ -54,10 +83,7 @@ def by_pixel(cells: Array, y: int, x: int, halvings: int) -> Vector:
     if halvings < 0:
         place = 2 * (y * cells.shape[1] + x)
         return evens(load(cells, place), load(cells, place + LANES))
-    values = load(cells, (y >> halvings) * cells.shape[1] + (x >> halvings))
-    for _ in range(halvings):
-        values = doubled(values)
-    return values
+    return spread(load(cells, (y >> halvings) * cells.shape[1] + (x >> halvings)), halvings)
 
 
 @helper
@@ -69,19 +95,40 @@ def scaled(levels: Vector, old_zero: int, gain: int, new_zero: int) -> Vector:
     return as_u8(minimum(maximum((as_i32(levels) * gain + rounding) >> GAIN_BITS, 0), U8_MAX))
 
 
-@kernel
-def rescale(plane: Array, doublings: int, old_zero: int, gain: int, new_zero: int, out: Array) -> None:
-    """The plane `scaled` and enlarged, and padded with its edge where `out` is larger still."""
-    height, width, stride = plane.shape[0] << doublings, plane.shape[1] << doublings, out.shape[1]
+@helper
+def _fill_plane(
+    plane: Array, halvings: int, old_zero: int, gain: int, new_zero: int, sums: Array, out: Array
+) -> None:
+    """The plane shrunk (or with -1 halvings, doubled) and `scaled`, and padded with its edge."""
+    height, width = -(-2 * plane.shape[0] >> halvings + 1), -(-2 * plane.shape[1] >> halvings + 1)
+    stride = out.shape[1]
     for y in range(len(out)):
-        is_repeated = y >= height or y & doublings
+        is_repeated = y >= height or (halvings < 0 and y % 2 == 1)
+        if halvings > 0 and not is_repeated:
+            _shrink_row(plane, y, halvings, sums)
         for x in range(0, width, LANES):
             if is_repeated:
-                store(out, y * stride + x, load(out, (y - 1) * stride + x))
+                levels = load(out, (y - 1) * stride + x)
+            elif halvings > 0:
+                levels = scaled(_means(sums, x, halvings), old_zero, gain, new_zero)
             else:
-                store(out, y * stride + x, scaled(by_pixel(plane, y, x, doublings), old_zero, gain, new_zero))
+                levels = scaled(by_pixel(plane, y, x, -halvings), old_zero, gain, new_zero)
+            store(out, y * stride + x, levels)
         if width < stride:
             store(out, y * stride + width, as_u8(out[y, width - 1]))
+
+
+@kernel
+def fill_grid(
+    planes: tuple[Array, ...], halvings: int, black: int, neutral: int, gain: int, sums: Array, cells: Array
+) -> None:
+    for index in range(len(planes)):
+        old_zero, new_zero = (neutral, NEUTRAL) if index else (black, 0)
+        _fill_plane(planes[index], halvings - min(index, 1), old_zero, gain, new_zero, sums, cells[index])
+
+
+def _row_sums(plane: Array) -> Array:
+    return np.empty(plane.shape[1] + 2 * LANES, np.int32)
 
 
 def fixed_point(gain: float) -> int:
@@ -93,11 +140,11 @@ def halvings_for(pixels: int) -> int:
 
 
 def halved(plane: Array, times: int) -> Array:
-    for _ in range(times):
-        half = np.empty(((len(plane) + 1) // 2, (plane.shape[1] + 1) // 2), plane.dtype)
-        halve(plane, half)
-        plane = half
-    return plane
+    if not times:
+        return plane
+    out = np.empty((-(-len(plane) >> times), -(-plane.shape[1] >> times)), plane.dtype)
+    shrink(plane, times, _row_sums(plane), out)
+    return out
 
 
 def _blocks(plane: Array, side: int) -> Array:
@@ -154,11 +201,8 @@ class Grid:
     def cells_of(self, picture: Picture) -> Array:
         """uint8 (3, rows, columns), both sides a multiple of TILE."""
         cells = np.empty((3, *self.shape), np.uint8)
-        rescale(halved(picture.luma, self.halvings), 0, self._black, self._gain, 0, cells[0])
+        sums = _row_sums(picture.luma)
+        fill_grid(picture.planes, self.halvings, self._black, picture.neutral, self._gain, sums, cells)
         if len(picture.planes) == 1:
             cells[1:] = NEUTRAL
-        doublings = int(not self.halvings)  # chroma is then coarser than the grid
-        for index in range(1, len(picture.planes)):
-            levels = halved(picture.planes[index], self.halvings - 1)
-            rescale(levels, doublings, picture.neutral, self._gain, NEUTRAL, cells[index])
         return cells

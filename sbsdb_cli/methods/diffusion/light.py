@@ -7,10 +7,29 @@ import numpy as np
 from sbsdb_cli.core.colour import NEUTRAL
 from sbsdb_cli.core.compiling import U8_MAX, kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, absolute, load, maximum, store, where
+from sbsdb_cli.core.lanes import (
+    LANES,
+    absolute,
+    as_u16,
+    load,
+    maximum,
+    store,
+    total,
+    where,
+)
 from sbsdb_cli.core.shapes import Components, dilated
 from sbsdb_cli.methods.diffusion.grid import GAIN_BITS, Grid, fixed_point, scaled
-from sbsdb_cli.methods.diffusion.tiles import Shading, interpolated, smoothed, tile_distance
+from sbsdb_cli.methods.diffusion.tiles import (
+    CB,
+    CHROMA_DISTANCE,
+    CR,
+    LUMA,
+    LUMA_DISTANCE,
+    VARIANCE,
+    Shading,
+    interpolated,
+    smoothed,
+)
 
 MISFIT_FLOOR = 25.0  # squared levels that noise and a soft edge of light leave unexplained
 MISFIT_SHARE = 0.3  # and this share of the tile's own variance
@@ -36,53 +55,54 @@ MOSTLY = 0.8
 PASSING = 0.3  # of a small patch's tiles, still free of foreground
 FILL_ROUNDS = 6  # each spreads the known light about two tiles further under objects
 FILL_TRUST = 1e-3
+HIGHEST_RATIO, BISECTIONS = 32.0, 20  # above any unclipped tile's ratio; to the precision of a gain
+RATIO, TINT_CB, TINT_CR, COVARIANCE, FITS = range(5)  # tints have the places of their chroma
 
 
 @kernel
-def fit_light(
-    means: Array,
-    variance: Array,
-    known_means: Array,
-    known_variance: Array,
-    luma_distance: Array,
-    chroma_distance: Array,
-    fit: Array,
-    marks: Array,
-) -> None:
-    """Take each tile for the known one in another light.
-
-    `fit` gets the ratio, the covariance and the two tints. `marks` gets the tiles that this explains, and
-    those of them that are not clipped.
-    """
-    for i in range(0, variance.size, LANES):
-        mean, known, own, other = (
-            load(means[0], i),
-            load(known_means[0], i),
-            load(variance, i),
-            load(known_variance, i),
-        )
-        ratio, step = (mean + 1) / (known + 1), mean - known
-        covariance = (own + other - (load(luma_distance, i) - step * step)) / 2
-        misfit = own + ratio * (ratio * other - 2 * covariance) + load(chroma_distance, i)
-        for plane in range(1, len(means)):
-            chroma, known_chroma = load(means[plane], i) - NEUTRAL, load(known_means[plane], i) - NEUTRAL
+def fit_light(seen: Array, known: Array, fit: Array, explained: Array, unclipped: Array) -> None:
+    """From the moments of tiles, take each for the known one in another light, and mark where that holds."""
+    for i in range(0, explained.size, LANES):
+        mean, known_mean = load(seen[LUMA], i), load(known[LUMA], i)
+        own, other = load(seen[VARIANCE], i), load(known[VARIANCE], i)
+        ratio, step = (mean + 1) / (known_mean + 1), mean - known_mean
+        covariance = (own + other - (load(seen[LUMA_DISTANCE], i) - step * step)) / 2
+        misfit = own + ratio * (ratio * other - 2 * covariance) + load(seen[CHROMA_DISTANCE], i)
+        for plane in CB, CR:
+            chroma, known_chroma = load(seen[plane], i) - NEUTRAL, load(known[plane], i) - NEUTRAL
             misfit -= (chroma - known_chroma) * (chroma - known_chroma)
-            store(fit[1 + plane], i, chroma - ratio * known_chroma)
-        explained = misfit < MISFIT_FLOOR + MISFIT_SHARE * own
-        store(fit[0], i, ratio)
-        store(fit[1], i, covariance)
-        store(marks[0], i, explained)
-        store(marks[1], i, explained & (known > DARKEST) & (maximum(known, mean) < BRIGHTEST))
+            store(fit[plane], i, chroma - ratio * known_chroma)
+        holds = misfit < MISFIT_FLOOR + MISFIT_SHARE * own
+        store(fit[RATIO], i, ratio)
+        store(fit[COVARIANCE], i, covariance)
+        store(explained, i, holds)
+        store(unclipped, i, holds & (known_mean > DARKEST) & (maximum(known_mean, mean) < BRIGHTEST))
 
 
 @kernel
-def mark_strays(mean: Array, known: Array, tint: Array, explained: Array, gain: float, out: Array) -> None:
-    """The explained tiles whose light is not the frame's `gain`."""
+def median_ratio(ratios: Array, witnesses: Array, count: int) -> float:
+    """The upper median over the `count` witnesses. Bisection has no branches to guess, unlike sorting."""
+    median, step = 0.0, HIGHEST_RATIO
+    for _ in range(BISECTIONS):
+        step, below = step / 2, as_u16(0)
+        for i in range(0, ratios.size, LANES):
+            below += load(witnesses, i) & (load(ratios, i) < median + step)
+        median += step * (total(below) <= count // 2)
+    return median
+
+
+@kernel
+def mark_strays(mean: Array, known: Array, fit: Array, explained: Array, gain: float, out: Array) -> int:
+    """Mark and count the explained tiles whose light is not the frame's `gain`."""
+    count = 0
     for i in range(0, out.size, LANES):
         expected = gain * load(known, i)
-        is_tinted = absolute(load(tint[0], i)) + absolute(load(tint[1], i)) > RELIT_TINT
+        is_tinted = absolute(load(fit[TINT_CB], i)) + absolute(load(fit[TINT_CR], i)) > RELIT_TINT
         is_off = absolute(load(mean, i) - expected) > maximum(RELIT * expected, RELIT_LEVELS)
-        store(out, i, load(explained, i) & (is_tinted | is_off))
+        strays = load(explained, i) & (is_tinted | is_off)
+        store(out, i, strays)
+        count += total(strays)
+    return count
 
 
 @kernel
@@ -101,33 +121,29 @@ def expose(cells: Array, gain: int, background: Array, out: Array) -> None:
 class Lighting:
     """A frame's tiles set against the background's."""
 
-    def __init__(self, frame: Shading, background: Shading, grid: Grid) -> None:
-        self.frame, self._background, self._grid = frame, background, grid
-        fit, marks = np.empty((4, *frame.mean.shape), np.float32), np.empty((2, *frame.mean.shape), bool)
-        luma = tile_distance(frame.cells[:1], background.cells[:1])
-        chroma = tile_distance(frame.cells[1:], background.cells[1:])
-        fit_light(
-            frame.means, frame.variance, background.means, background.variance, luma, chroma, fit, marks
-        )
-        self.ratio, self._covariance, self._tint = fit[0], fit[1], fit[2:]
-        self.explained, self._unclipped = marks[0], marks[1]
+    def __init__(self, cells: Array, background: Shading, grid: Grid) -> None:
+        self.frame, self._background, self._grid = Shading(cells, background.cells), background, grid
+        shape = grid.clear_tiles.shape
+        self._fit = np.empty((FITS, *shape), np.float32)
+        self.explained, self._unclipped = np.empty(shape, bool), np.empty(shape, bool)
+        fit_light(self.frame.moments, background.moments, self._fit, self.explained, self._unclipped)
+        self.ratio = self._fit[RATIO]
 
     @property
     def is_black(self) -> bool:
         """Whether the frame is too dark to show the scene at all."""
         return bool(
-            self.frame.mean.max() < BLACK * self._background.level
+            self.frame.mean.item(self.frame.mean.argmax()) < BLACK * self._background.level
             and np.count_nonzero(self._grid.clear_tiles) >= LEAST_BLACKOUT * self._grid.frame_tiles
         )
 
-    def exposure(self, visible: Array | bool = True) -> float:
+    def exposure(self, visible: Array) -> float:
         """The ratio of light that most of the scene shares."""
         witnesses = self._unclipped & visible & self._grid.clear_tiles
-        ratios = self.ratio[witnesses]
-        if len(ratios) < LEAST_WITNESSES * self._grid.frame_tiles and not self._fill_a_region(witnesses):
+        count = np.count_nonzero(witnesses)
+        if count < LEAST_WITNESSES * self._grid.frame_tiles and not self._fill_a_region(witnesses):
             return 1.0
-        ratios.partition(len(ratios) // 2)
-        gain = float(ratios[len(ratios) // 2])
+        gain = median_ratio(self.ratio, witnesses, int(count))
         return gain if abs(gain - 1) > STEADY else 1.0
 
     def _fill_a_region(self, tiles: Array) -> bool:
@@ -135,26 +151,27 @@ class Lighting:
         if 2 * np.count_nonzero(tiles) <= np.count_nonzero(self._grid.clear_tiles):
             return False
         seen, known = self.frame.variance[tiles].sum(), self._background.variance[tiles].sum()
-        return bool(self._covariance[tiles].sum() > SAME_PATTERN * np.sqrt(seen * known + 1))
+        return bool(self._fit[COVARIANCE, tiles].sum() > SAME_PATTERN * np.sqrt(seen * known + 1))
 
-    def _strays(self, gain: float) -> Array:
-        strays = np.empty_like(self.explained)
-        mark_strays(self.frame.mean, self._background.mean, self._tint, self.explained, gain, strays)
-        return strays
+    def _strays(self, gain: float) -> tuple[Array, int]:
+        strays = np.empty(self.explained.shape, bool)
+        return strays, mark_strays(
+            self.frame.mean, self._background.mean, self._fit, self.explained, gain, strays
+        )
 
     def relit_tiles(self, gain: float, calm: Callable[[], Array], visible: Array) -> Array:
         """Large patches whose light differs from the frame's `gain`. `calm` tiles hold no moving edge."""
-        candidates, frame_tiles = self._strays(gain), self._grid.frame_tiles
-        relit = np.zeros(candidates.shape, bool)
-        if np.count_nonzero(candidates) < LEAST_AREA * frame_tiles:
-            return relit
-        if Components(candidates, diagonal=False).areas().max() < LEAST_AREA * frame_tiles:
+        (candidates, count), frame_tiles = self._strays(gain), self._grid.frame_tiles
+        relit, least = np.zeros(candidates.shape, bool), LEAST_AREA * frame_tiles
+        if count < least or Components(candidates, diagonal=False).areas().max() < least:
             return relit
         smooth = self.explained & ~self._jumps()
         patches = Components(candidates & smooth, diagonal=False)
         votes = np.minimum(self._background.variance / TEXTURED, 1)
-        kept = np.clip(self._covariance / (self.ratio * np.maximum(self._background.variance, 1e-3)), -1, 1)
-        for number in np.flatnonzero(patches.areas() >= LEAST_AREA * frame_tiles):
+        kept = np.clip(
+            self._fit[COVARIANCE] / (self.ratio * np.maximum(self._background.variance, 1e-3)), -1, 1
+        )
+        for number in np.flatnonzero(patches.areas() >= least):
             patch = patches.paint(np.arange(patches.count) == number)
             area = np.count_nonzero(patch) / frame_tiles
             if area < SUDDEN_AREA and visible[patch].mean() > PASSING:
@@ -169,10 +186,10 @@ class Lighting:
         return relit
 
     def _jumps(self) -> Array:
-        jumps = np.zeros(self.ratio.shape, bool)
+        jumps, tint = np.zeros(self.ratio.shape, bool), self._fit[TINT_CB : TINT_CR + 1]
         for one, other in ((np.s_[..., 1:, :], np.s_[..., :-1, :]), (np.s_[..., 1:], np.s_[..., :-1])):
             between = np.abs(np.log(self.ratio[one] / self.ratio[other])) > np.log(JUMP)
-            between |= np.abs(self._tint[one] - self._tint[other]).sum(axis=0) > TINT_JUMP
+            between |= np.abs(tint[one] - tint[other]).sum(axis=0) > TINT_JUMP
             between &= self.explained[one] & self.explained[other]
             jumps[one] |= between
             jumps[other] |= between
@@ -181,8 +198,8 @@ class Lighting:
     def relit_background(self, gain: float, relit: Array) -> Array:
         """The background in the frame's light. Under objects, the light of the tiles around goes on."""
         background = self._background.cells
-        chroma_step = self.frame.means[1:] - self._background.means[1:]
-        known = relit | (self.explained & ~self._strays(gain))
+        chroma_step = self.frame.moments[CB : CR + 1] - self._background.moments[CB : CR + 1]
+        known = relit | (self.explained & ~self._strays(gain)[0])
         ratio, *tints = interpolated(_filled_in(np.stack([self.ratio - gain, *chroma_step]), known))
         lit = np.stack([(background[0] + np.float32(1)) * (ratio + gain) - 1, *(background[1:] + tints)])
         return np.rint(lit.clip(0, U8_MAX)).astype(np.uint8)

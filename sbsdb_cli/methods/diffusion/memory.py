@@ -115,7 +115,7 @@ class Memory:
         self._set_background(background)
 
     def _set_background(self, background: Array) -> None:
-        self.background, self.shading, self.anchor = background, Shading(background), Anchor(background[0])
+        self.background, self.shading, self.anchor = background, Shading.of(background), Anchor(background[0])
 
     def _project(self) -> None:
         self.epsilon = EPSILON_FACTOR * self._usual_distance() + EPSILON_FLOOR

@@ -17,7 +17,7 @@ from sbsdb_cli.methods.diffusion.restless import Restless
 from sbsdb_cli.methods.diffusion.scene import Scene
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
-from sbsdb_cli.methods.diffusion.tiles import repeated, tile_means
+from sbsdb_cli.methods.diffusion.tiles import empty_tiles, repeated
 from sbsdb_cli.methods.diffusion.window import Entry, Window
 
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
@@ -96,7 +96,7 @@ class DiffusionMethod:
             entry, evidence, objects = self._examine()
         sensitivity = self._settings.sensitivity
         if is_blackout:
-            objects = reported = Objects(self._grid.shape)
+            objects = reported = Objects.none(self._grid.shape)
         else:
             reported = (
                 objects if sensitivity == 1 else self._scene.objects_at(sensitivity, entry.cells, evidence)
@@ -152,7 +152,7 @@ class DiffusionMethod:
         least = CUT_SHARE * self._grid.frame_tiles
         if np.count_nonzero(self._visible > objects.visible_tiles) <= least:
             return False
-        arrived = (tile_means(objects.found) > 0) & self._visible & self._still_tiles()
+        arrived = ~empty_tiles(objects.found) & self._visible & self._still_tiles()
         return bool(np.count_nonzero(arrived) > least)
 
     def _learn(

@@ -7,15 +7,15 @@ it follows whatever the memory learns.
 import numpy as np
 
 from sbsdb_cli.core.colour import NEUTRAL
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.lanes import (
     LANES,
+    Vector,
     absolute,
     as_f32,
     as_i16,
     as_i32,
-    bits,
     load,
     maximum,
     minimum,
@@ -41,22 +41,27 @@ def blend(plate: Array, plane: Array, shares: Array, halvings: int, out: Array) 
             store(out, y * width + x, old + ((step + WHOLE // 2) >> SHARE_BITS))
 
 
-@kernel
-def find_offsets(background: Array, gain: int, own: Array, unit: float, wanted: Array, out: Array) -> None:
-    """In the wanted cells at least: (the background in `gain` times the light - own) × unit."""
-    for i in range(0, wanted.size, LANES):
-        for plane in range(len(out) if bits(load(wanted, i) > 0) else 0):
-            zero, at = NEUTRAL if plane else 0, plane * wanted.size + i
-            levels = as_i16(scaled(load(background, at), zero, gain, zero)) - load(own, at)
-            store(out, at, as_f32(where(absolute(levels) > ROUNDING, levels, 0)) * unit)
+@helper
+def offsets(background: Array, gain: int, own: Array, unit: float, plane: int, place: int) -> Vector:
+    """What to add to the plate's levels in these cells, to give the background in `gain` times the light."""
+    zero, at = NEUTRAL if plane else 0, plane * own[0].size + place
+    levels = as_i16(scaled(load(background, at), zero, gain, zero)) - load(own, at)
+    return as_i32(as_f32(where(absolute(levels) > ROUNDING, levels, 0)) * unit)
 
 
 @kernel
-def add_offsets(plate: Array, offsets: Array, halvings: int, white: int, out: Array) -> None:
+def find_offsets(background: Array, gain: int, own: Array, unit: float, out: Array) -> None:
+    for plane in range(len(out)):
+        for i in range(0, out[plane].size, LANES):
+            store(out[plane], i, offsets(background, gain, own, unit, plane, i))
+
+
+@kernel
+def add_offsets(plate: Array, by_cell: Array, halvings: int, white: int, out: Array) -> None:
     height, width = plate.shape
     for y in range(height):
         for x in range(0, width, LANES):
-            levels = by_pixel(offsets, y, x, halvings) + load(plate, y * width + x)
+            levels = by_pixel(by_cell, y, x, halvings) + load(plate, y * width + x)
             store(out, y * width + x, minimum(maximum(levels, 0), white))
 
 
@@ -68,7 +73,7 @@ class Plate:
         self._halvings = (grid.halvings, grid.halvings - 1, grid.halvings - 1)[: len(picture.planes)]
 
     @lazy
-    def _cells(self) -> Array:
+    def cells(self) -> Array:
         return self.grid.cells_of(self.picture)
 
     def blended(self, picture: Picture, shares: Array) -> "Plate":
@@ -80,18 +85,13 @@ class Plate:
             blend(own, seen, shares, halvings, out)
         return Plate(self.grid, self.picture.with_planes(*planes))
 
-    def offsets(self, background: Array, gain: float, wanted: Array) -> Array:
-        """What to add to the plate's levels to give the background. Undefined outside the wanted cells."""
-        out = np.empty(background.shape, np.int32)
-        find_offsets(background, fixed_point(gain), self._cells, self.grid.unit, wanted, out)
-        return out
-
     def render(self, background: Array, gain: float) -> Picture:
         """The grid's background in `gain` times the light, with the plate's detail."""
         planes = [np.empty_like(plane) for plane in self.picture.planes]
-        all_offsets = self.offsets(background, gain, np.ones(self.grid.shape, bool))
-        for own, offsets, halvings, out in zip(
+        all_offsets = np.empty((len(planes), *self.grid.shape), np.int32)
+        find_offsets(background, fixed_point(gain), self.cells, self.grid.unit, all_offsets)
+        for own, by_cell, halvings, out in zip(
             self.picture.planes, all_offsets, self._halvings, planes, strict=False
         ):
-            add_offsets(own, offsets, halvings, self.picture.white, out)
+            add_offsets(own, by_cell, halvings, self.picture.white, out)
         return self.picture.with_planes(*planes)

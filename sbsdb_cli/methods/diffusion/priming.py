@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sbsdb_cli.core.boxes import box_mean
 from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.shapes import Components, box_mean, dilated
+from sbsdb_cli.core.shapes import Components, dilated
 from sbsdb_cli.methods.diffusion.evidence import colour_distances, gradient_distances, nearest_distances
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.grid import Grid
@@ -64,12 +65,12 @@ def _alike(
     grid: Grid, anchor: Array, all_cells: Sequence[Array], keep_all: bool
 ) -> dict[int, tuple[Shift, float]]:
     """By index, the shift and the exposure of the samples that show the anchor's scene in its light."""
-    shading, aligner, alike = Shading(anchor), Anchor(anchor[0]), {}
+    shading, aligner, alike = Shading.of(anchor), Anchor(anchor[0]), {}
     for index, cells in enumerate(all_cells):
         shift = aligner.shift_of(cells[0])
-        lighting = Lighting(Shading(aligned_with(anchor, cells, shift, grid.ignored)), shading, grid)
-        gain = lighting.exposure()
-        is_black = lighting.is_black or Lighting(shading, lighting.frame, grid).is_black
+        lighting = Lighting(aligned_with(anchor, cells, shift, grid.ignored), shading, grid)
+        gain = lighting.exposure(grid.clear_tiles)
+        is_black = lighting.is_black or Lighting(anchor, lighting.frame, grid).is_black
         if keep_all or (
             not is_black and _shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT
         ):

@@ -13,14 +13,12 @@ from sbsdb_cli.methods.diffusion.evidence import (
     Evidence,
     Tolerance,
     colour_distances,
-    gradient_distances,
-    nearest_distances,
 )
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
 from sbsdb_cli.methods.diffusion.plate import WHOLE, Plate
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
-from sbsdb_cli.methods.diffusion.segmentation import Objects, Ratios, find_objects
+from sbsdb_cli.methods.diffusion.segmentation import Objects, Ratios, Segmenter
 from sbsdb_cli.methods.diffusion.shadows import Shadows
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
 
@@ -53,7 +51,8 @@ class Scene:
         self.plate = known.plate()
         self._colour = Tolerance(empty.colour_noise(), COLOUR_MARGIN, self.background[0])
         self._texture = Tolerance(empty.texture_noise(), TEXTURE_MARGIN, self.background[0])
-        self._shadows = Shadows()
+        self._shadows = Shadows(grid.shape)
+        self._segmenter = Segmenter(grid)
         for view in empty.views:
             self._shadows.learn(view.cells, self.background, self.measure(view.cells), 0)
 
@@ -65,13 +64,11 @@ class Scene:
         return Snapshot(self.plate, self.background, self._colour.limit)
 
     def measure(self, cells: Array) -> Evidence:
-        distance = nearest_distances(cells, self.background, self.memory.tiled, self._colour.limit)
-        gradient = gradient_distances(cells, self.background)
-        return Evidence(distance, gradient, self._colour.ratio(distance), self._texture.ratio(gradient))
+        return Evidence.of(cells, self.background, self.memory.tiled, self._colour, self._texture)
 
     def objects_in(self, cells: Array, evidence: Evidence) -> Objects:
         unshaded = self._shadows.unshaded(cells, self.background, evidence)
-        return find_objects(Ratios(evidence.contrast, unshaded, unshaded, evidence.texture), self._grid.cell)
+        return self._segmenter.objects(Ratios(evidence.contrast, unshaded, unshaded, evidence.texture))
 
     def objects_at(self, sensitivity: float, cells: Array, evidence: Evidence) -> Objects:
         """For reporting only: the model learns the same at any sensitivity, so it cannot feed back."""
@@ -82,7 +79,7 @@ class Scene:
         pooled = min(sensitivity, sensitivity**POOLED_POWER)
         changed = np.maximum(faint, _scaled(evidence.contrast, sensitivity))
         ratios = Ratios(changed, _scaled(unshaded, pooled), faint, _scaled(evidence.texture, pooled))
-        return find_objects(ratios, self._grid.cell)
+        return self._segmenter.objects(ratios)
 
     def learn_variation(self, cells: Array, evidence: Evidence, hidden: Array, seconds: float) -> None:
         """Follow the noise and the shadows. `seconds` have passed since the last call."""

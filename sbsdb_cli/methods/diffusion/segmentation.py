@@ -4,13 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.core.boxes import box_filter, column_sums
+from sbsdb_cli.core.compiling import kernel, variable
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, as_u16, bits, leading, load, maximum, minimum, store
-from sbsdb_cli.core.separation import lazy
-from sbsdb_cli.core.shapes import Components, box_count, box_mean, fill_holes
+from sbsdb_cli.core.lanes import (
+    LANES,
+    TILE,
+    as_u16,
+    bits,
+    leading,
+    load,
+    maximum,
+    minimum,
+    store,
+)
+from sbsdb_cli.core.shapes import Rule, clear, run_table, select
 from sbsdb_cli.methods.diffusion.evidence import ONE
-from sbsdb_cli.methods.diffusion.tiles import tile_means
+from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.tiles import mark_empty_tiles
 
 
 def _level(ratio: float) -> int:
@@ -28,14 +39,15 @@ WEIGHT_BITS = 8  # fixed point
 TEXTURE_WEIGHT = round(0.85 * (1 << WEIGHT_BITS))
 BODY_LOW, BODY_HIGH = _level(0.52), _level(1.3)  # a body is above the first, and its core above the second
 CORE_CELLS = 20
-SCORE_RADIUS = 2
+SCORE_RADIUS = variable(2)
 HOLE_CONTRAST = 0.6 * ONE  # a hole that is more like the background is the scene, seen through a gap
 UNCHANGED = _level(0.3)  # a cell at a body's edge is dropped if it is below this,
 BLEED = 3  # or below the mean around it divided by this: codecs smear a strong colour
 INNER_RADIUS = SCORE_RADIUS + 1  # a cell so far inside a body is not at its edge
-MAJORITY_RADIUS = 4  # wide enough to remove the two edges of a long shadow
-MAJORITY = int(0.54 * _area(MAJORITY_RADIUS))
-RIM = 2  # cells inside a body's outline that are still judged pixel by pixel
+MAJORITY_RADIUS = variable(4)  # wide enough to remove the two edges of a long shadow
+MAJORITY = variable(int(0.54 * _area(MAJORITY_RADIUS)))
+EMPTY = variable(0)
+RIM = variable(2)  # cells inside a body's outline that are still judged pixel by pixel
 RIM_COVER = int(0.45 * _area(RIM))
 INNER_AREA, RIM_AREA = _area(INNER_RADIUS), _area(RIM)
 
@@ -45,7 +57,17 @@ THIN_PIXELS = 6
 
 OUTLINE = 1.6  # the ratio that a cell or a pixel of the rim must reach
 OUTLINE_LEVEL = _level(OUTLINE)
+BODY_CELLS = 60  # pieces of the mask beside so many found cells may be crumbs
 REACH = SCORE_RADIUS + MAJORITY_RADIUS + RIM  # rows beyond a change that can become part of an object
+
+BODIES = Rule(lowest=BODY_LOW + 1, floor=BODY_HIGH, least_score=float(CORE_CELLS))
+HOLES = Rule(lowest=0, highest=0, diagonal=False, cap=CONTRAST_CAP, least_mean=HOLE_CONTRAST, enclosed=True)
+# With a margin, since a cell that is only partly covered stands out less.
+THIN_THINGS = Rule(lowest=THIN_LOW + 1, floor=THIN_HIGH, grown=1)
+ROUND_A_BODY = Rule(least_score=float(BODY_CELLS))
+
+SOLID, RIM_CELLS, FOUND, HIDDEN, BESIDE_A_BODY, OBJECT_PLANES = range(6)
+SCORE, BODY, COVER, THIN, FIRST_SPARE, SECOND_SPARE, WORKING_PLANES = range(7)
 
 
 class Ratios(NamedTuple):
@@ -57,19 +79,34 @@ class Ratios(NamedTuple):
     texture: Array
 
 
-class Objects:
-    """Boolean planes on the grid, marked within `rows` only."""
+class Objects(NamedTuple):
+    planes: Array  # of 0 and 1, on the grid
+    visible_tiles: Array  # where nothing is hidden
+    rows: slice  # beyond them, all planes are empty
 
-    def __init__(self, shape: tuple[int, ...], rows: slice = slice(0, 0)) -> None:
-        self.rows, planes = rows, np.zeros((4, *shape), bool)
-        self.solid = planes[0]  # foreground, whatever its pixels look like
-        self.rim = planes[1]  # to be judged pixel by pixel
-        self.found = planes[2]  # foreground, as far as cells can tell
-        self.hidden = planes[3]  # where the scene cannot be learnt; it holds the others
+    @classmethod
+    def none(cls, shape: tuple[int, ...]) -> "Objects":
+        tiles = np.ones([side // TILE for side in shape], bool)
+        return cls(np.zeros((OBJECT_PLANES, *shape), np.uint8), tiles, slice(0, 0))
 
-    @lazy
-    def visible_tiles(self) -> Array:
-        return tile_means(self.hidden) == 0
+    @property
+    def found(self) -> Array:
+        """Foreground, as far as cells can tell."""
+        return self.planes[FOUND].view(bool)
+
+    @property
+    def hidden(self) -> Array:
+        """Where the scene cannot be learnt."""
+        return self.planes[HIDDEN].view(bool)
+
+
+class Room(NamedTuple):
+    """What the kernels work in."""
+
+    planes: Array
+    table: Array
+    for_means: Array
+    for_counts: Array
 
 
 @kernel
@@ -104,61 +141,80 @@ def trim(score: Array, changed: Array, changed_around: Array, body_around: Array
 
 
 @kernel
-def classify(
-    cover: Array, thin: Array, changed: Array, solid: Array, rim: Array, found: Array, hidden: Array
-) -> None:
-    """From how many cells around are a body's, and how many a thin thing's."""
-    for i in range(0, cover.size, LANES):
+def cover_bodies(ratios: Ratios, top: int, end: int, room: Room) -> tuple[int, int]:
+    """Find bodies in these rows, and count their cells round each cell. Returns the rows counted."""
+    planes = room.planes
+    score, smooth, bodies = planes[SCORE, top:end], planes[FIRST_SPARE, top:end], planes[BODY, top:end]
+    combine(ratios.broad[top:end], ratios.texture[top:end], score)
+    box_filter(score, SCORE_RADIUS, None, room.for_means, smooth)
+    clear(bodies)
+    first, stop = select(smooth, smooth, BODIES, room.table, bodies)
+    if not stop:
+        return len(ratios.broad), 0
+    top, end = max(top + first - REACH, top), min(top + stop + REACH, end)
+    bodies, changed = planes[BODY, top:end], ratios.changed[top:end]
+    one, other = planes[FIRST_SPARE, top:end], planes[SECOND_SPARE, top:end]
+    select(bodies, changed, HOLES, room.table, bodies)
+    box_filter(changed, MAJORITY_RADIUS, None, room.for_means, one)
+    box_filter(bodies, INNER_RADIUS, EMPTY, room.for_counts, other)
+    trim(planes[SCORE, top:end], changed, one, other, bodies)
+    box_filter(bodies, MAJORITY_RADIUS, EMPTY, room.for_counts, one)
+    box_filter(one, RIM, MAJORITY, room.for_counts, planes[COVER, top:end])
+    return top, end
+
+
+@kernel
+def classify(cover: Array, thin: Array, changed: Array, start: int, stop: int, out: Array) -> None:
+    """Between these flat places. Solid cells are foreground whatever their pixels look like, and those of the
+    rim are to be judged pixel by pixel."""
+    for i in range(start, stop, LANES):
         covered, is_thin = load(cover, i), load(thin, i) > 0
         is_solid = covered == RIM_AREA
         is_rim = ((covered > RIM_COVER) | is_thin) & (covered < RIM_AREA)
-        store(solid, i, is_solid)
-        store(rim, i, is_rim)
-        store(found, i, is_solid | (is_rim & (load(changed, i) > OUTLINE_LEVEL)))
-        store(hidden, i, (covered > 0) | is_thin)
+        store(out[SOLID], i, is_solid)
+        store(out[RIM_CELLS], i, is_rim)
+        store(out[FOUND], i, is_solid | (is_rim & (load(changed, i) > OUTLINE_LEVEL)))
+        store(out[HIDDEN], i, (covered > 0) | is_thin)
 
 
-def _seeded(ratios: Array, low: int, high: int, least: float) -> Array | None:
-    """The patches above `low` that hold so many cells above `high`, if there are any."""
-    patches = Components.above(ratios, low)
-    chosen = patches.counts(ratios, high) >= least
-    return patches.paint(chosen) if np.count_nonzero(chosen) else None
+@kernel
+def segment(
+    ratios: Ratios, thin_things: Rule, room: Room, out: Array, visible_tiles: Array
+) -> tuple[int, int]:
+    """Fill the planes of `Objects`, and return the rows that hold any."""
+    (height, width), cover, thin = ratios.changed.shape, room.planes[COVER], room.planes[THIN]
+    clear(out)
+    top, end = changed_rows(ratios.changed)
+    if end:
+        clear(room.planes[COVER : THIN + 1])
+        top, end = max(top - REACH, 0), min(end + REACH, height)
+        first, stop = select(
+            ratios.fine[top:end], ratios.fine[top:end], thin_things, room.table, thin[top:end]
+        )
+        first, stop = (
+            (top + first - thin_things.grown, top + stop + thin_things.grown) if stop else (height, 0)
+        )
+        top, end = cover_bodies(ratios, top, end, room)
+        top, end = max(min(top, first), 0), min(max(end, stop), height)
+        classify(cover, thin, ratios.changed, top * width, end * width, out)
+        select(
+            out[HIDDEN, top:end], out[FOUND, top:end], ROUND_A_BODY, room.table, out[BESIDE_A_BODY, top:end]
+        )
+    mark_empty_tiles(out[HIDDEN], visible_tiles)
+    return min(top, end), end
 
 
-def _bodies(contrast: Array, texture: Array, changed: Array) -> Array:
-    """How many cells within RIM of each cell a body covers. `changed` includes shadows."""
-    score = np.empty_like(contrast)
-    combine(contrast, texture, score)
-    bodies = _seeded(box_mean(score, SCORE_RADIUS), BODY_LOW, BODY_HIGH, CORE_CELLS)
-    if bodies is None:
-        return np.zeros(score.shape, np.uint8)
-    fill_holes(bodies, changed, CONTRAST_CAP, HOLE_CONTRAST)
-    trim(score, changed, box_mean(changed, MAJORITY_RADIUS), box_count(bodies, INNER_RADIUS), bodies)
-    return box_count(box_count(bodies, MAJORITY_RADIUS), RIM, above=MAJORITY)
+class Segmenter:
+    def __init__(self, grid: Grid) -> None:
+        self._grid, self._thin_things = grid, THIN_THINGS._replace(least_score=THIN_PIXELS / grid.cell**2)
+        columns = (column_sums(grid.shape[1], kind) for kind in (np.uint16, np.uint8))
+        self._room = Room(np.empty((WORKING_PLANES, *grid.shape), np.uint8), run_table(grid.shape), *columns)
 
-
-def _thin_things(contrast: Array, cell: int) -> Array:
-    """Above 0 with a margin of one cell, since a cell that is only partly covered stands out less."""
-    things = _seeded(contrast, THIN_LOW, THIN_HIGH, THIN_PIXELS / cell**2)
-    return np.zeros(contrast.shape, np.uint8) if things is None else box_count(things, 1)
-
-
-def find_objects(ratios: Ratios, cell: int) -> Objects:
-    """`cell` is the side of a cell in pixels."""
-    first, stop = changed_rows(ratios.changed)
-    if not stop:
-        return Objects(ratios.changed.shape)
-    rows = slice(max(first - REACH, 0), stop + REACH)
-    objects, changed = Objects(ratios.changed.shape, rows), ratios.changed[rows]
-    cover = _bodies(ratios.broad[rows], ratios.texture[rows], changed)
-    thin = _thin_things(ratios.fine[rows], cell)
-    classify(
-        cover,
-        thin,
-        changed,
-        objects.solid[rows],
-        objects.rim[rows],
-        objects.found[rows],
-        objects.hidden[rows],
-    )
-    return objects
+    def objects(self, ratios: Ratios) -> Objects:
+        planes = np.empty((OBJECT_PLANES, *self._grid.shape), np.uint8)
+        visible_tiles = np.empty(self._grid.clear_tiles.shape, bool)
+        return Objects(
+            planes,
+            visible_tiles,
+            slice(*segment(ratios, self._thin_things, self._room, planes, visible_tiles)),
+        )

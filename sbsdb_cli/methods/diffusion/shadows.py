@@ -22,7 +22,7 @@ from sbsdb_cli.core.lanes import (
     store,
     where,
 )
-from sbsdb_cli.core.shapes import Components
+from sbsdb_cli.core.shapes import Components, Rule, clear, run_table, select
 from sbsdb_cli.methods.diffusion.evidence import ONE, Evidence
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 
@@ -39,6 +39,7 @@ OPAQUE_PATCH = 0.2  # the share of the background's gradients, which a shadow di
 DOUBT = 300.0  # squared levels of texture that count as not seen
 CELL_STEP = 2  # every second row and column is evidence enough
 STEPPED_LANES = sum(1 << lane for lane in range(0, LANES, CELL_STEP))
+UNCAST = Rule(lowest=ONE + 1, least_mean=1 - CASTER, least_area=LEAST_PATCH)
 
 
 @kernel
@@ -91,22 +92,23 @@ def pool_texture(luma: Array, ground: Array, possible: Array, contrast: Array, p
                 candidates &= candidates - 1
 
 
-def _discounted(cells: Array, background: Array, contrast: Array, steps: range) -> tuple[Array, Array]:
-    possible, unshaded = np.empty(contrast.shape, bool), np.empty_like(contrast)
-    discount_shadows(cells, background, contrast, steps.start, steps.stop, possible, unshaded)
-    return possible, unshaded
+@kernel
+def unshade(
+    cells: Array, background: Array, contrast: Array, first: int, stop: int, table: Array, planes: Array
+) -> bool:
+    """Fill three planes: possible shadow, the contrast without shadows, and the patches of possible shadow
+    that nothing casts. Returns whether there is any such patch."""
+    possible, unshaded, uncast = planes[0], planes[1], planes[2]
+    discount_shadows(cells, background, contrast, first, stop, possible, unshaded)
+    clear(uncast)
+    return select(contrast, possible, UNCAST, table, uncast)[1] > 0
 
 
-def _dark_objects(possible: Array, cells: Array, background: Array, evidence: Evidence) -> Array | None:
-    """Patches as dark as a shadow, but with nothing to cast them, a sharp outline and no texture showing."""
-    parts = Components.above(evidence.contrast, ONE)
-    areas = parts.areas()
-    uncast = (areas >= LEAST_PATCH) & (areas - parts.sums(possible) < CASTER * areas)
-    if not np.count_nonzero(uncast):
-        return None
-    parts = parts.only(uncast)
-    comparison = Comparison.of(parts, parts.paint(uncast), cells, background)
-    is_sharp = comparison.sharpness(parts.sums(evidence.distance) / areas) > SHARP
+def _dark_objects(patches: Array, cells: Array, background: Array, evidence: Evidence) -> Array | None:
+    """The patches that have a sharp outline and no texture showing."""
+    parts = Components(patches)
+    comparison = Comparison.of(parts, patches, cells, background)
+    is_sharp = comparison.sharpness(parts.sums(evidence.distance) / parts.areas()) > SHARP
     is_object = is_sharp & (comparison.shown < OPAQUE_PATCH)
     return parts.paint(is_object) if np.count_nonzero(is_object) else None
 
@@ -114,22 +116,28 @@ def _dark_objects(possible: Array, cells: Array, background: Array, evidence: Ev
 class Shadows:
     """The steps of light in which this scene's changes have been see-through."""
 
-    def __init__(self) -> None:
+    def __init__(self, shape: tuple[int, ...]) -> None:
         self._pools = np.zeros((2, BRIGHTEST))
         self.steps = range(0)
+        self._table, self._planes = run_table(shape), np.empty((3, *shape), np.uint8)
+        self._possible, self._unshaded, self._uncast = self._planes
 
     def unshaded(self, cells: Array, background: Array, evidence: Evidence) -> Array:
-        """The contrast, with 0 in shadows."""
+        """The contrast, with 0 in shadows. It lasts until the next call."""
         if not self.steps:
             return evidence.contrast
-        possible, unshaded = _discounted(cells, background, evidence.contrast, self.steps)
-        objects = _dark_objects(possible, cells, background, evidence)
-        return unshaded if objects is None else np.maximum(unshaded, evidence.contrast * objects)
+        if unshade(
+            cells, background, evidence.contrast, self.steps.start, self.steps.stop, self._table, self._planes
+        ):
+            objects = _dark_objects(self._uncast, cells, background, evidence)
+            if objects is not None:
+                return np.maximum(self._unshaded, evidence.contrast * objects)
+        return self._unshaded
 
     def learn(self, cells: Array, background: Array, evidence: Evidence, forgetting: float) -> None:
-        possible, _ = _discounted(cells, background, evidence.contrast, self.steps)
+        discount_shadows(cells, background, evidence.contrast, 0, 0, self._possible, self._unshaded)
         self._pools *= 1 - forgetting
-        pool_texture(cells[0], background[0], possible, evidence.contrast, self._pools)
+        pool_texture(cells[0], background[0], self._possible, evidence.contrast, self._pools)
         shown, there = self._pools
         surplus = shown - TRANSPARENT * there
         darker, brighter = _best_reach(surplus[DEEPEST:STEPS][::-1]), _best_reach(surplus[STEPS:])
@@ -138,5 +146,6 @@ class Shadows:
 
 def _best_reach(surplus: Array) -> int:
     """How many steps from unchanged light take in the most evidence for shadow, less that against."""
-    totals = np.cumsum(surplus - DOUBT)
-    return int(totals.argmax()) + 1 if totals.max() > 0 else 0
+    totals = (surplus - DOUBT).cumsum()
+    best = int(totals.argmax())
+    return best + 1 if totals[best] > 0 else 0

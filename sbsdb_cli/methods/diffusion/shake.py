@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sbsdb_cli.core.boxes import box_mean
 from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.lanes import (
@@ -23,7 +24,6 @@ from sbsdb_cli.core.lanes import (
     where,
 )
 from sbsdb_cli.core.separation import lazy
-from sbsdb_cli.core.shapes import box_mean
 from sbsdb_cli.methods.diffusion.grid import Ignored, halved
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
 

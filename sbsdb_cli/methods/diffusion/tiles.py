@@ -7,12 +7,25 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, TILE, Vector, as_f32, as_i32, as_u16, gap, load, paired, store
+from sbsdb_cli.core.lanes import (
+    LANES,
+    TILE,
+    Vector,
+    as_f32,
+    as_i32,
+    as_u8,
+    as_u16,
+    gap,
+    load,
+    paired,
+    store,
+)
 from sbsdb_cli.core.separation import lazy
 
 TILE_AREA = TILE * TILE
 SMOOTHING = 1.0  # tiles; the σ that lets a tile borrow its neighbours' evidence
 NEGLIGIBLE = 1e-6  # weights below this are zeroed, as denormal numbers are slow
+LUMA, CB, CR, VARIANCE, LUMA_DISTANCE, CHROMA_DISTANCE, MOMENTS = range(7)
 EVERY_BYTE = np.uint64(0x0101010101010101)
 
 
@@ -43,34 +56,44 @@ def squared_distance(first: Array, second: Array, out: Array) -> None:
 
 
 @kernel
-def mean_and_variance(planes: Array, means: Array, variances: Array | None) -> None:
-    """Of each tile of each plane."""
-    width = planes.shape[-1]
-    for top in range(0, planes.size // width, TILE):
+def tile_moments(cells: Array, other: Array, out: Array) -> None:
+    """For each tile: the means of the three planes, the luma's variance, and the mean squared distances from
+    `other` in luma and in chroma."""
+    size, width = cells[0].size, cells.shape[2]
+    for top in range(0, size, TILE * width):
         for x in range(0, width, LANES):
-            sums, squares = as_u16(0), paired(as_i32(0))
-            for y in range(top, top + TILE):
-                levels = load(planes, y * width + x)
-                sums, squares = sums + levels, squares + paired_squares(levels)
-            tile, mean = (top // TILE * width + x) // TILE, _means(paired(sums))
-            store(means, tile, mean)
-            if variances is not None:
-                store(variances, tile, _means(squares) - mean * mean)
+            luma = blue = red = as_u16(0)
+            squares = luma_away = chroma_away = paired(as_i32(0))
+            for at in range(top + x, top + x + TILE * width, width):
+                y, cb, cr = load(cells, at), load(cells, size + at), load(cells, 2 * size + at)
+                luma, blue, red, squares = luma + y, blue + cb, red + cr, squares + paired_squares(y)
+                luma_away += paired_squares(gap(y, load(other, at)))
+                chroma_away += paired_squares(gap(cb, load(other, size + at)))
+                chroma_away += paired_squares(gap(cr, load(other, 2 * size + at)))
+            means = _means(paired(luma)), _means(paired(blue)), _means(paired(red))
+            spreads = _means(squares) - means[0] * means[0], _means(luma_away), _means(chroma_away)
+            for index, moment in enumerate((*means, *spreads)):
+                store(out[index], (top // TILE + x) // TILE, moment)
+
+
+@kernel
+def mark_empty_tiles(plane: Array, out: Array) -> None:
+    width = plane.shape[1]
+    for top in range(0, plane.size, TILE * width):
+        for x in range(0, width, LANES):
+            marks = as_u8(0)
+            for at in range(top + x, top + x + TILE * width, width):
+                marks |= load(plane, at) > 0
+            store(out, (top // TILE + x) // TILE, paired(paired(paired(marks))) == 0)
 
 
 def _for_tiles(cells: Array, *leading: int) -> Array:
     return np.empty((*leading, cells.shape[-2] // TILE, cells.shape[-1] // TILE), np.float32)
 
 
-def tile_means(plane: Array) -> Array:
-    out = _for_tiles(plane)
-    mean_and_variance(plane.view(np.uint8), out, None)
-    return out
-
-
-def tile_distance(cells: Array, other: Array) -> Array:
-    out = _for_tiles(cells)
-    squared_distance(cells, other, out)
+def empty_tiles(mask: Array) -> Array:
+    out = np.empty((mask.shape[0] // TILE, mask.shape[1] // TILE), bool)
+    mark_empty_tiles(mask.view(np.uint8), out)
     return out
 
 
@@ -83,12 +106,16 @@ def tile_distances(cells: Array, others: Sequence[Array]) -> Array:
 
 
 class Shading:
-    """Each tile's mean luma and its variance, and its mean chroma."""
+    """The `tile_moments` of some cells."""
 
-    def __init__(self, cells: Array) -> None:
-        self.cells, self.means, variances = cells, _for_tiles(cells, 3), _for_tiles(cells, 3)
-        mean_and_variance(cells, self.means, variances)
-        self.mean, self.variance = self.means[0], variances[0]
+    def __init__(self, cells: Array, other: Array) -> None:
+        self.cells, self.moments = cells, _for_tiles(cells, MOMENTS)
+        tile_moments(cells, other, self.moments)
+        self.mean, self.variance = self.moments[LUMA], self.moments[VARIANCE]
+
+    @classmethod
+    def of(cls, cells: Array) -> "Shading":
+        return cls(cells, cells)
 
     @lazy
     def level(self) -> float:

@@ -9,7 +9,7 @@ from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.memory import Memory
 from sbsdb_cli.methods.diffusion.shake import Shift, aligned_with
-from sbsdb_cli.methods.diffusion.tiles import Shading, tile_distances
+from sbsdb_cli.methods.diffusion.tiles import tile_distances
 
 EPSILON_FACTOR = 6.0  # of the memory's ε: moving means changing much more than the background does
 EPSILON_FLOOR = 30.0  # squared levels; a keyframe redraws even a still object
@@ -40,11 +40,11 @@ class Window:
     def is_full(self) -> bool:
         return len(self.entries) == self._size
 
-    def push(self, frame: Frame, as_filmed: Array, memory: Memory, visible: Array | bool) -> None:
+    def push(self, frame: Frame, as_filmed: Array, memory: Memory, visible: Array) -> None:
         """`visible` marks the tiles that objects are not known to cover."""
         shift = memory.anchor.shift_of(as_filmed[0])
         aligned = aligned_with(memory.background, as_filmed, shift, self._grid.ignored)
-        lighting = Lighting(Shading(aligned), memory.shading, self._grid)
+        lighting = Lighting(aligned, memory.shading, self._grid)
         gain = lighting.exposure(visible) if self._follows_exposure else 1.0
         cells = in_light_of(memory.background, aligned, gain)
         self._cells.append(cells)
@@ -54,7 +54,7 @@ class Window:
         self.entries.popleft()
         self._still = None
 
-    def realign(self, memory: Memory, visible: Array | bool) -> None:
+    def realign(self, memory: Memory, visible: Array) -> None:
         """Enter the waiting frames again, after the background has changed under them."""
         waiting, self.entries = self.entries, deque()
         self._cells.clear()

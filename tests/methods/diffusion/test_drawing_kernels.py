@@ -4,6 +4,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
+from sbsdb_cli.core import shapes
 from sbsdb_cli.methods.diffusion import (
     grid,
     outlines,
@@ -32,43 +33,48 @@ def test_blend_and_add_offsets(random, dtype):
     assert_array_equal(out, expected)
 
 
+def offsets_of(background, gain, own, unit):
+    zeros = np.array([0, 128, 128])[:, None, None]
+    levels = np.floor(zeros + (background - zeros) * gain + 0.5).clip(0, 255) - own
+    return np.trunc(unit * levels * (abs(levels) > plate.ROUNDING))
+
+
 @twin_of(plate.find_offsets)
 def test_find_offsets(random, dtype):
-    background = noise(random, (3, *grid_shape(random)))
-    own, wanted, gain = (
-        near(random, background, 4),
-        blobs(random, background.shape[1:]),
-        random.choice([1, 0.75, 1.25]),
-    )
-    out, zeros = np.empty(background.shape, np.int32), np.array([0, 128, 128])[:, None, None]
-    plate.find_offsets(background, grid.fixed_point(gain), own, 2.5, wanted, out)
-    levels = np.floor(zeros + (background - zeros) * gain + 0.5).clip(0, 255) - own
-    assert_array_equal(out[:, wanted], np.trunc(2.5 * levels * (abs(levels) > plate.ROUNDING))[:, wanted])
+    background, gain = noise(random, (3, *grid_shape(random))), random.choice([1, 0.75, 1.25])
+    own, out = near(random, background, 4), np.empty(background.shape, np.int32)
+    plate.find_offsets(background, grid.fixed_point(gain), own, 2.5, out)
+    assert_array_equal(out, offsets_of(background, gain, own, 2.5))
 
 
-@twin_of(outlines.outline_bars)
-def test_outline_bars(random, dtype):
-    limit, distance = noise(random, (2, *grid_shape(random)))
-    rim, bars = blobs(random, limit.shape), np.empty(limit.shape, np.int32)
-    outlines.outline_bars(rim, limit, distance, 1.5, 0.75, bars)
-    assert_array_equal(
-        bars[rim], np.maximum(1.5 * limit, 0.75 * ndimage.maximum_filter(distance, 3))[rim] // 1
-    )
-
-
-@twin_of(outlines.mark_pixels, outlines.fill_cells)
-def test_mark_pixels_and_fill_cells(random, dtype):
+@twin_of(outlines.mark_pixels)
+def test_mark_pixels(random, dtype):
     shape, halvings, count = any_shape(random), int(random.integers(0, 4)), int(random.choice([1, 3]))
-    cells = tuple(-(-side >> halvings) for side in shape)
+    cells, unit = tuple(-(-side >> halvings) for side in shape), np.iinfo(dtype).max / 255
     sizes = [shape, *[[(side + 1) // 2 for side in shape]] * 2][:count]
     frame, known = (tuple(noise(random, size, dtype) for size in sizes) for _ in range(2))
-    solid, judged = blobs(random, cells), blobs(random, cells)
-    bars = random.integers(0, np.iinfo(dtype).max, cells, np.int32)
-    offsets, mask = random.integers(-30, 30, (3, *cells), np.int32), noise(random, shape)
-    outlines.fill_cells(solid, halvings, mask)
-    assert_array_equal(mask, by_pixel(solid, halvings, shape) * 255)
-    outlines.mark_pixels(judged, halvings, bars, offsets, frame, known, mask)
+    objects, mask = np.array([blobs(random, cells), blobs(random, cells)], np.uint8), noise(random, shape)
+    (limit, distance), background = noise(random, (2, *cells)), noise(random, (3, *cells))
+    own = near(random, background, 30)
+    standard = outlines.Standard(
+        limit, 1.5 * unit, distance, 0.75 * unit, background, grid.fixed_point(0.75), own, unit
+    )
+    outlines.mark_pixels(objects, halvings, standard, frame, known, mask)
+    bars = unit * np.maximum(1.5 * limit, 0.75 * ndimage.maximum_filter(distance, 3))
     changes = [by_pixel(frame[c].astype(int) - known[c], min(c, 1), shape) for c in range(count)]
-    away = np.abs(changes - by_pixel(offsets[:count], halvings, shape)).sum(axis=0)
-    solid, judged, bars = (by_pixel(plane, halvings, shape) for plane in (solid, judged, bars))
-    assert_array_equal(mask, (solid | judged & (away > bars)) * 255)
+    away = np.abs(changes - by_pixel(offsets_of(background, 0.75, own, unit)[:count], halvings, shape)).sum(
+        axis=0
+    )
+    solid, rim, bars = (by_pixel(plane, halvings, shape) for plane in (*objects, bars))
+    assert_array_equal(mask, (solid | rim & (away > bars)) * 255)
+
+
+@twin_of(outlines.find_crumbs)
+def test_find_crumbs(random, dtype):
+    shape, halvings = any_shape(random), int(random.integers(2))
+    mask = blobs(random, shape)
+    labels, count = ndimage.label(mask, np.ones((3, 3)))
+    beside = np.full([-(-side >> halvings) for side in shape], random.integers(2), np.uint8)
+    crumbs = np.empty(count, bool)
+    outlines.find_crumbs(shapes.Components(mask).table, shape[1] + shapes.MARGIN, halvings, beside, crumbs)
+    assert_array_equal(crumbs, np.bincount(labels.ravel())[1:] < (12 * 4**halvings if beside.any() else 6))

@@ -4,10 +4,12 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from sbsdb_cli.core import shapes
+from sbsdb_cli.core import boxes, shapes
+from sbsdb_cli.core.frames import Extent, Picture
 from sbsdb_cli.methods.diffusion import (
     evidence,
     ghosts,
+    grid,
     resting,
     samples,
     segmentation,
@@ -51,7 +53,7 @@ def test_gradient_distance(random, dtype):
     )
 
 
-@twin_of(evidence.set_limits, evidence.ratio_to_limit, evidence.follow)
+@twin_of(evidence.ratio_to_limit, evidence.follow)
 def test_tolerance(random, dtype):
     shape = grid_shape(random)
     usual, (luma, distance), hidden = (
@@ -59,7 +61,7 @@ def test_tolerance(random, dtype):
         noise(random, (2, *shape)),
         blobs(random, shape),
     )
-    tolerance = evidence.Tolerance(usual, evidence.Margin(4, 0.0625, 1.25), luma)
+    tolerance = evidence.Tolerance(usual, evidence.Margin(4.0, 0.0625, 1.25), luma)
     margin = 4 + 0.0625 * luma + 1.25 * usual
     limit = np.minimum(usual + margin, 255).astype(int)
     assert_array_equal(tolerance.limit, limit)
@@ -68,6 +70,24 @@ def test_tolerance(random, dtype):
     tolerance.learn(distance, hidden, 0.25, luma)
     followed = usual + 0.25 * ~hidden * (np.minimum(distance, 2 * limit).clip(0.5) - usual)
     assert_allclose(tolerance.usual, followed, rtol=1e-6)
+
+
+@twin_of(evidence.measure)
+def test_evidence_is_made_of_its_parts(random, dtype):
+    background = noise(random, (3, *grid_shape(random)))
+    cells, known = near(random, background), samples.tiled(near(random, np.stack([background] * 3)))
+    colour, texture = (
+        evidence.Tolerance(noise(random, cells[0].shape) / 30, margin, background[0])
+        for margin in (evidence.COLOUR_MARGIN, evidence.TEXTURE_MARGIN)
+    )
+    distance, gradient = (
+        evidence.nearest_distances(cells, background, known, colour.limit),
+        evidence.gradient_distances(cells, background),
+    )
+    assert_array_equal(
+        evidence.Evidence.of(cells, background, known, colour, texture),
+        [distance, gradient, colour.ratio(distance), texture.ratio(gradient)],
+    )
 
 
 @twin_of(segmentation.combine)
@@ -85,24 +105,59 @@ def test_changed_rows(random, dtype):
     assert segmentation.changed_rows(changed) == ((rows[0], rows[-1] + 1) if rows.size else (shape[0], 0))
 
 
-@twin_of(segmentation.trim, segmentation.classify)
-def test_trim_and_classify(random, dtype):
+@twin_of(segmentation.trim)
+def test_trim(random, dtype):
     shape = grid_shape(random)
     score, changed, around = noise(random, (3, *shape)) // np.array([[[9]], [[3]], [[1]]], np.uint8)
     bodies, inner = blobs(random, shape), random.integers(47, 50, shape, np.uint8)
     expected = bodies & ((np.maximum(score, changed) > np.maximum(around // 3, 10)) | (inner == 49))
     segmentation.trim(score, changed, around, inner, bodies)
     assert_array_equal(bodies, expected)
-    cover, thin, planes = (
-        random.integers(0, 26, shape, np.uint8),
-        blobs(random, shape),
-        np.empty((4, *shape), bool),
+
+
+def components(mask, keep, diagonal=True):
+    """Those for which `keep(cells)` holds."""
+    labels, count = ndimage.label(mask, np.ones((3, 3)) if diagonal else None)
+    return np.isin(labels, [label for label in range(1, count + 1) if keep(labels == label)])
+
+
+def count_round(mask, radius):
+    return ndimage.convolve(mask.astype(int), np.ones((2 * radius + 1,) * 2, int), mode="nearest")
+
+
+@twin_of(segmentation.segment, segmentation.cover_bodies, segmentation.classify)
+def test_segmentation_of_some_rows_equals_that_of_all(random, dtype):
+    shape, (top, end) = (96, 8 * int(random.integers(1, 12))), np.sort(random.integers(-20, 116, 2)).clip(0)
+    changed, fine, texture = noise(random, (3, *shape)) * (
+        ndimage.uniform_filter(random.random(shape), 9) > 0.5
     )
-    segmentation.classify(cover, thin.view(np.uint8), changed, *planes)
-    solid, doubtful = cover == 25, (cover > 11) | thin
-    assert_array_equal(
-        planes, [solid, doubtful & ~solid, solid | doubtful & (changed > 51), (cover > 0) | thin]
+    for plane in changed, fine, texture:
+        plane[:top], plane[end:] = 0, 0
+    fine = np.minimum(fine, changed) * (random.random(shape) < 0.4)
+    texture *= changed > evidence.ONE
+    changed *= changed > evidence.ONE
+    plan = grid.Grid([Picture((changed,))], Extent(changed.size))
+    objects = segmentation.Segmenter(plan).objects(segmentation.Ratios(changed, changed, fine, texture))
+
+    score = np.minimum(changed, 46) + (np.minimum(texture, 30).astype(int) * 218 // 256).astype(np.uint8)
+    smooth = boxes.box_mean(score, 2)
+    bodies = components(smooth > 17, lambda cells: (smooth[cells] > 42).sum() >= 20)
+    bodies |= components(
+        ~bodies,
+        lambda cells: cells.sum() == cells[1:-1, 1:-1].sum() and changed[cells].clip(0, 46).mean() >= 19.2,
+        False,
     )
+    bodies &= (np.maximum(score, changed) > np.maximum(boxes.box_mean(changed, 4) // 3, 10)) | (
+        count_round(bodies, 3) == 49
+    )
+    cover = count_round(count_round(bodies, 4) > 43, 2)
+    thin = count_round(components(fine > 51, lambda cells: (fine[cells] > 96).sum() >= 6), 1) > 0
+    solid, doubtful, hidden = cover == 25, (cover > 11) | thin, (cover > 0) | thin
+    found = solid | doubtful & (changed > 51)
+    beside = components(hidden, lambda cells: found[cells].sum() >= 60)
+    assert_array_equal(objects.planes, [solid, doubtful & ~solid, found, hidden, beside])
+    assert hidden[objects.rows].sum() == hidden.sum()
+    assert_array_equal(objects.visible_tiles, ~hidden.reshape(12, 8, -1, 8).any(axis=(1, 3)))
 
 
 @twin_of(resting.count_rest)
@@ -120,14 +175,15 @@ def test_count_rest(random, dtype):
     assert_array_equal(settled, found & still & (expected >= enough))
 
 
-@twin_of(shadows.discount_shadows)
+@twin_of(shadows.discount_shadows, shadows.unshade)
 def test_discount_shadows(random, dtype):
     shape = grid_shape(random)
     background = near(random, np.full((3, *shape), 128), 20)
     cells = np.stack([noise(random, shape), *near(random, background[1:])])
+    cells[..., : shape[1] // 2] = near(random, background, 3)[..., : shape[1] // 2]
     contrast, (first, stop) = noise(random, shape) * blobs(random, shape), np.sort(random.integers(0, 27, 2))
-    marks, unshaded = np.empty(shape, bool), np.empty_like(contrast)
-    shadows.discount_shadows(cells, background, contrast, first, stop, marks, unshaded)
+    marks, unshaded, uncast = planes = noise(random, (3, *shape))
+    is_any = shadows.unshade(cells, background, contrast, first, stop, shapes.run_table(shape), planes)
     light = (cells[0] + np.float32(1)) / (background[0] + np.float32(1))
     tint = np.abs(
         cells[1:] - np.float32(128) - np.minimum(light, 1) * (background[1:] - np.float32(128))
@@ -136,6 +192,11 @@ def test_discount_shadows(random, dtype):
     possible = (contrast > 0) & (tint < shadows.TINT) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
     assert_array_equal(marks, possible)
     assert_array_equal(unshaded, contrast * ~(possible & (step >= first) & (step < stop)))
+    assert_array_equal(
+        uncast,
+        components(contrast > evidence.ONE, lambda part: part.sum() >= 40 and possible[part].mean() >= 0.9),
+    )
+    assert is_any == uncast.any()
 
 
 @twin_of(shadows.pool_texture)
@@ -169,7 +230,7 @@ def test_compare_parts(random, dtype):
     mask, pictures = blobs(random, shape), near(random, np.full((2, 3, *shape), 100), 20)
     parts = shapes.Components(mask)
     totals, expected = np.zeros((parts.count, 6), np.int64), np.zeros((6, *shape), int)
-    ghosts.compare_parts(*parts.runs, mask.view(np.uint8), *pictures, totals)
+    ghosts.compare_parts(parts.table, mask.view(np.uint8), *pictures, totals)
     for direction in (0, 1), (0, -1), (1, 0), (-1, 0):
 
         def at(array, steps, direction=direction):

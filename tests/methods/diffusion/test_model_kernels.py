@@ -17,32 +17,39 @@ from sbsdb_cli.methods.diffusion import (
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
 
-@twin_of(grid.halve)
-def test_halve(random, dtype):
-    plane = noise(random, any_shape(random), dtype)
-    even = np.pad(plane.astype(int), [(0, side % 2) for side in plane.shape], mode="edge")
-    assert_array_equal(
-        grid.halved(plane, 1),
-        (even[::2, ::2] + even[::2, 1::2] + even[1::2, ::2] + even[1::2, 1::2] + 2) // 4,
-    )
+def shrunk(plane, halvings):
+    side = 1 << halvings
+    whole = np.pad(plane, [(0, -length % side) for length in plane.shape], mode="edge")
+    return np.floor(whole.reshape(len(whole) // side, side, -1, side).mean(axis=(1, 3)) + 0.5)
 
 
-@twin_of(grid.rescale)
-def test_rescale(random, dtype):
-    plane = noise(random, any_shape(random), dtype)
-    zero, gain = (
+@twin_of(grid.shrink)
+def test_halved(random, dtype):
+    plane, halvings = noise(random, any_shape(random), dtype), int(random.integers(6))
+    assert_array_equal(grid.halved(plane, halvings), shrunk(plane, halvings))
+
+
+@twin_of(grid.fill_grid)
+def test_fill_grid(random, dtype):
+    shape, halvings, white = any_shape(random), int(random.integers(4)), np.iinfo(dtype).max
+    planes = noise(random, shape, dtype), *noise(random, (2, *((side + 1) // 2 for side in shape)), dtype)
+    black, gain = (
         int(noise(random, (), dtype)),
-        int(random.integers(1, 1 << grid.GAIN_BITS + 4 * (dtype is np.uint8))),
+        int(random.integers(1, 1 << grid.GAIN_BITS + 4 * (white == 255))),
     )
-    doublings = int(random.integers(2))
-    out = np.empty(np.add(np.left_shift(plane.shape, doublings), (3, 5)), np.uint8)
-    grid.rescale(plane, doublings, zero, gain, 128, out)
-    expected = np.floor(128.5 + (plane.astype(int) - zero) * gain / 2**grid.GAIN_BITS).clip(0, 255)
-    expected = expected.repeat(1 + doublings, 0).repeat(1 + doublings, 1)
-    assert_array_equal(out, np.pad(expected, ((0, 3), (0, 5)), mode="edge"))
+    if random.integers(2):
+        black, gain = 0, 1 << grid.GAIN_BITS
+    cells = np.empty((3, *(-(-side // (8 << halvings)) * 8 for side in shape)), np.uint8)
+    grid.fill_grid(planes, halvings, black, white // 2 + 1, gain, np.empty(400, np.int32), cells)
+    for index, plane in enumerate(planes):
+        levels = shrunk(plane.repeat(2, 0).repeat(2, 1) if index else plane, halvings)
+        old_zero, new_zero = (white // 2 + 1, 128) if index else (black, 0)
+        expected = np.floor(new_zero + 0.5 + (levels - old_zero) * gain / 2**grid.GAIN_BITS).clip(0, 255)
+        margins = [(0, margin) for margin in np.subtract(cells[0].shape, expected.shape)]
+        assert_array_equal(cells[index], np.pad(expected, margins, mode="edge"))
 
 
-@twin_of(tiles.squared_distance, tiles.mean_and_variance)
+@twin_of(tiles.squared_distance, tiles.tile_moments, tiles.mark_empty_tiles)
 def test_tile_sums(random, dtype):
     height, width = grid_shape(random)
     one, other = noise(random, (2, 3, height, width))
@@ -51,9 +58,11 @@ def test_tile_sums(random, dtype):
     assert_allclose(
         tiles.tile_distances(one, [other])[0], squares.reshape(tiled).mean(axis=(1, 3)), rtol=1e-6
     )
-    assert_array_equal(tiles.tile_means(one[0]), one[0].reshape(tiled).mean(axis=(1, 3)))
-    shading = tiles.Shading(one)
-    assert_array_equal(shading.means, one.reshape(3, *tiled).mean(axis=(2, 4)))
+    marks = random.random((height, width)) < 0.01
+    assert_array_equal(tiles.empty_tiles(marks), ~marks.reshape(tiled).any(axis=(1, 3)))
+    shading = tiles.Shading(one, other)
+    assert_array_equal(shading.moments[:3], one.reshape(3, *tiled).mean(axis=(2, 4)))
+    assert_allclose(shading.moments[-2:].sum(axis=0), squares.reshape(tiled).mean(axis=(1, 3)), rtol=1e-6)
     assert_allclose(shading.variance, one[0].reshape(tiled).var(axis=(1, 3)), atol=0.01)
 
 
@@ -63,7 +72,7 @@ def test_lighting(random, dtype):
     background = near(random, np.full((3, *shape), 128), 40)
     cells = near(random, background * np.array([random.uniform(0.7, 1.3), 1, 1])[:, None, None], 14)
     plan = grid.Grid([Picture((cells[0],))], Extent(cells[0].size))
-    lighting = light.Lighting(tiles.Shading(cells), tiles.Shading(background), plan)
+    lighting = light.Lighting(cells, tiles.Shading.of(background), plan)
     seen, known = (
         planes.reshape(3, shape[0] // 8, 8, -1, 8).swapaxes(2, 3).reshape(3, shape[0] // 8, -1, 64) * 1.0
         for planes in (cells, background)
@@ -77,9 +86,18 @@ def test_lighting(random, dtype):
         np.float32
     )
     explained, strays = random.random((2, 99)) > 0.2
-    light.mark_strays(mean, usual, np.array(tint), explained, 0.875, strays)
+    assert light.mark_strays(mean, usual, np.array([mean, *tint]), explained, 0.875, strays) == strays.sum()
     is_off = abs(mean - 0.875 * usual) > np.maximum(light.RELIT * 0.875 * usual, light.RELIT_LEVELS)
     assert_array_equal(strays, explained & (is_off | (np.abs(tint).sum(axis=0) > light.RELIT_TINT)))
+
+
+@twin_of(light.median_ratio)
+def test_median_ratio(random, dtype):
+    ratios = random.lognormal(0, 0.7, any_shape(random)).astype(np.float32).clip(0, 26)
+    witnesses = random.random(ratios.shape) < 0.6
+    witnesses[0, 0] = True
+    count = int(witnesses.sum())
+    assert abs(light.median_ratio(ratios, witnesses, count) - np.sort(ratios[witnesses])[count // 2]) < 2**-14
 
 
 @twin_of(light.expose)
