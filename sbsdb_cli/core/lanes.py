@@ -25,9 +25,10 @@ Vector = Any
 class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int = LANES) -> None:
         self.dtype, self.count = dtype, count
-        self.is_float, self.is_signed = dtype == types.float32, getattr(dtype, "signed", False)
+        self.is_float, self.is_signed = isinstance(dtype, types.Float), getattr(dtype, "signed", False)
         self.bits = getattr(dtype, "bitwidth", 1)
-        self.llvm = ir.VectorType(ir.FloatType() if self.is_float else ir.IntType(self.bits), count)
+        floats = {32: ir.FloatType(), 64: ir.DoubleType()}
+        self.llvm = ir.VectorType(floats[self.bits] if self.is_float else ir.IntType(self.bits), count)
         super().__init__(f"lanes({dtype} x {count})")
 
 
@@ -56,14 +57,12 @@ def _converted(context: Any, builder: Any, value: Any, old: Any, new: _Lanes) ->
             new.llvm(None), context.cast(builder, value, old, new.dtype), cgutils.int32_t(0)
         )
         return _picked(builder, [first], [0] * new.count)
-    if old.is_float or new.is_float:
-        whole = _Lanes(types.int32, new.count)
-        if new.is_float:
-            return (
-                value
-                if old.is_float
-                else builder.sitofp(_converted(context, builder, value, old, whole), new.llvm)
-            )
+    whole = _Lanes(types.int32, new.count)
+    if old.is_float and new.is_float:
+        return (builder.fptrunc if new.bits < old.bits else builder.fpext)(value, new.llvm)
+    if new.is_float:
+        return builder.sitofp(_converted(context, builder, value, old, whole), new.llvm)
+    if old.is_float:
         value, old = builder.fptosi(value, whole.llvm), whole
     resize = builder.trunc if new.bits < old.bits else builder.sext if old.is_signed else builder.zext
     return resize(value, new.llvm)
@@ -141,6 +140,7 @@ def _function(build: Callable[[Any, _Lanes, Any, Any], Any]) -> Callable[[Vector
 
 minimum = _function(lambda builder, kind, a, b: builder.select(_compared(builder, "<", kind, a, b), a, b))
 maximum = _function(lambda builder, kind, a, b: builder.select(_compared(builder, ">", kind, a, b), a, b))
+like = _function(lambda builder, kind, a, b: b)  # the second, in the type that they share
 # For unsigned lanes: a + b that stops at the type's largest value, a - b that stops at 0, and |a - b|.
 capped_sum = _function(lambda builder, kind, a, b: _call(builder, "uadd.sat", a.type, a, b))
 excess = _function(lambda builder, kind, a, b: _call(builder, "usub.sat", a.type, a, b))

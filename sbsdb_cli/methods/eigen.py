@@ -6,23 +6,38 @@ from itertools import chain, islice
 
 import numpy as np
 
+from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
+from sbsdb_cli.core.lanes import LANES, as_f32, load, store
 from sbsdb_cli.core.settings import EigenSettings
 from sbsdb_cli.core.threads import mapped
 from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.blocks import Blocks
 from sbsdb_cli.methods.difference import full_range_grey
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import Rule, Subtraction, separate, used_white
+from sbsdb_cli.methods.subtraction import STRETCH, Background, Part, Rule, Subtraction, mixtures, used_white
 
 PLATEAU_MODES = 4  # the spectrum has flattened where so many eigenvalues in a row
 PLATEAU_RATIO = 1.5  # differ by less than this factor
 MOST_AUTO_RANK = 16
 NULL = 1e-12  # of the largest eigenvalue; less is rounding
 STRIP = 8192  # pixels of every frame that are held as float64 at a time
-BATCH_PIXELS = 4_000_000  # frames are projected several at a time, to read the modes less often
+BATCH_PIXELS = 8_300_000  # frames are projected several at a time, to read the modes less often
 MOST_BATCH = 8
+
+
+@kernel
+def project(greys: Array, images: Array, sums: Array) -> None:
+    """Add up, lane by lane, the products of each frame less the first image with each of the other images."""
+    for start in range(0, images[0].size, STRETCH):
+        for frame in range(len(greys)):
+            grey, mean = greys[frame], images[0]
+            for mode in range(1, len(images)):
+                products, image = as_f32(0), images[mode]
+                for i in range(start, min(start + STRETCH, mean.size), LANES):
+                    products += (load(grey, i) - load(mean, i)) * load(image, i)
+                store(sums[frame, mode], 0, load(sums[frame, mode], 0) + products)
 
 
 def rank_at_plateau(eigenvalues: Array) -> int:
@@ -42,8 +57,7 @@ def rank_at_plateau(eigenvalues: Array) -> int:
 
 
 class EigenMethod:
-    _mean: Array  # (pixels,)
-    _modes: Array  # (rank, pixels), orthonormal
+    _images: Array  # (1 + rank, pixels): the mean, then the orthonormal modes
     _white: int
 
     def __init__(self, settings: EigenSettings, first: Picture, extent: Extent, pool: Executor) -> None:
@@ -68,27 +82,27 @@ class EigenMethod:
             numbers.append(frame.number)
             greys.append(full_range_grey(frame.picture).flatten())  # a copy, to let the chroma go
         self._white = used_white(self._model, greys)
-        self._mean = np.empty(len(greys[0]), np.float32)
-        strips = [slice(start, start + STRIP) for start in range(0, len(self._mean), STRIP)]
+        strips = [slice(start, start + STRIP) for start in range(0, len(greys[0]), STRIP)]
 
-        def centred(strip: slice) -> Array:
+        def centred(strip: slice) -> tuple[Array, Array]:
             pixels = np.array([grey[strip] for grey in greys], np.float64)
-            self._mean[strip] = mean = pixels.mean(axis=0)
+            mean = pixels.mean(axis=0)
             pixels -= mean
-            return pixels
+            return pixels, mean
 
         def products(strip: slice) -> Array:
-            pixels = centred(strip)
+            pixels, _ = centred(strip)
             return pixels @ pixels.T
 
         def fill_modes(strip: slice) -> None:
-            self._modes[:, strip] = mixtures @ centred(strip)
+            pixels, self._images[0, strip] = centred(strip)
+            self._images[1:, strip] = shares @ pixels
 
         eigenvalues, vectors = np.linalg.eigh(sum(self._pool.map(products, strips)))
         eigenvalues, vectors = eigenvalues[::-1], vectors[:, ::-1]
         rank = self._rank(eigenvalues)
-        mixtures = (vectors[:, :rank] / np.sqrt(eigenvalues[:rank])).T
-        self._modes = np.empty((rank, len(self._mean)), np.float32)
+        shares = (vectors[:, :rank] / np.sqrt(eigenvalues[:rank])).T
+        self._images = np.empty((1 + rank, len(greys[0])), np.float32)
         list(self._pool.map(fill_modes, strips))
         self.notes.append(f"rank {rank}, {describe(numbers)}")
 
@@ -105,12 +119,12 @@ class EigenMethod:
         return chain.from_iterable(mapped(self._pool, self._results, batches, 1))
 
     def _results(self, batch: list[Frame]) -> list[Subtraction]:
-        greys = [full_range_grey(frame.picture) for frame in batch]
-        pixels = np.empty((len(batch), len(self._mean)), np.float32)
-        for row, grey in zip(pixels, greys, strict=True):
-            np.subtract(grey.ravel(), self._mean, out=row)
-        backgrounds = np.matmul(pixels @ self._modes.T, self._modes, out=pixels)
-        backgrounds += self._mean
+        greys = np.stack([full_range_grey(frame.picture) for frame in batch])
+        sums = np.zeros((len(batch), len(self._images), LANES))
+        project(greys, self._images, sums)
+        weights = sums.sum(axis=2)
+        weights[:, 0] = 1
+        backgrounds, _, _ = mixtures(self._images, weights, np.float32)
         return [
             self._subtraction(frame, grey, background.reshape(grey.shape))
             for frame, grey, background in zip(batch, greys, backgrounds, strict=True)
@@ -121,5 +135,5 @@ class EigenMethod:
             frame,
             self._layout,
             self._white,
-            lambda: [separate(grey, background, self._watched, self._white, self._rule)],
+            lambda: [Part(grey, Background(background), self._watched, self._white, self._rule)],
         )

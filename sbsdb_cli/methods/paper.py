@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from sbsdb_cli.core.bases import first_vector, median_epsilon
-from sbsdb_cli.core.compiling import f32, i32, kernel
+from sbsdb_cli.core.compiling import i32, kernel
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
 from sbsdb_cli.core.settings import PaperSettings
 from sbsdb_cli.core.sliding import SlidingKernel
@@ -16,7 +16,7 @@ from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.blocks import Blocks, Region
 from sbsdb_cli.methods.difference import full_range_grey
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import Planes, Rule, Subtraction, separate, used_white
+from sbsdb_cli.methods.subtraction import Background, Part, Rule, Subtraction, mixtures, used_white
 
 Outcome = TypeVar("Outcome")
 
@@ -40,19 +40,6 @@ def squared_distance(first: Array, second: Array) -> int:
     return total
 
 
-@kernel
-def weighted_sum(greys: Array, weights: Array, out: Array) -> None:
-    """A row at a time, so that the sums stay in the cache."""
-    for y in range(out.shape[0]):
-        total = out[y]
-        for x in range(len(total)):
-            total[x] = 0
-        for index in range(len(weights)):
-            row, weight = greys[index, y], weights[index]
-            for x in range(len(total)):
-                total[x] += weight * f32(row[x])
-
-
 def _distances(grey: Array, others: Sequence[Array]) -> Array:
     return np.array([0 if other is grey else squared_distance(grey, other) for other in others], np.float64)
 
@@ -67,7 +54,7 @@ class Block:
         self.watched = None if extent.watched is None else extent.watched[region]
         self._greys = np.empty((size, *model[region].shape), model.dtype)
         self._kernel = SlidingKernel(size, _distances)
-        self._background: Array | None = None
+        self._background: Background | None = None
 
     def push(self, grey: Array) -> None:
         slot = self._greys[self._kernel.next_slot]
@@ -75,22 +62,23 @@ class Block:
         self._kernel.push(slot)
         self._background = None
 
-    def background(self, white: int) -> Array:
+    def background(self, white: int) -> Background:
         if self._background is None:
             self._background = self._project(white)
         return self._background
 
-    def _project(self, white: int) -> Array:
+    def _project(self, white: int) -> Background:
         epsilon = self._settings.epsilon or median_epsilon(self._kernel.distances)
         weights = first_vector(self._kernel.degrees(epsilon), self._settings.basis)
         # The stretch magnifies rounding errors, and at 16 bits those of float32 would show.
-        background = np.empty(self._greys.shape[1:], np.float32 if self._greys.itemsize == 1 else np.float64)
-        weighted_sum(self._greys, weights.astype(background.dtype), background)
-        seen = background if self.watched is None else background[self.watched]
-        if self._settings.stretch and seen.size and (span := seen.max() - (lowest := seen.min())) > FLAT:
-            background -= lowest
-            background *= white / span
-        return background
+        dtype = np.float32 if self._greys.itemsize == 1 else np.float64
+        (plane,), lowest, highest = mixtures(self._greys, weights[None], dtype)
+        if self.watched is not None:
+            seen = plane[self.watched]
+            lowest, highest = float(seen.min(initial=highest)), float(seen.max(initial=lowest))
+        if self._settings.stretch and highest - lowest > FLAT:
+            return Background(plane, lowest, white / (highest - lowest))
+        return Background(plane)
 
 
 class PaperMethod:
@@ -140,9 +128,9 @@ class PaperMethod:
         white = self._white
         backgrounds = self._in_each_block(lambda block: block.background(white))
 
-        def separate_blocks() -> list[Planes]:
+        def separate_blocks() -> list[Part]:
             return [
-                separate(grey[block.region], background, block.watched, white, self._rule)
+                Part(grey[block.region], background, block.watched, white, self._rule)
                 for block, background in zip(self._blocks, backgrounds, strict=True)
             ]
 

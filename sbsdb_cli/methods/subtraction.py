@@ -5,8 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, f32, i32, kernel, u8
+from sbsdb_cli.core.compiling import U8_MAX, helper, kernel
 from sbsdb_cli.core.frames import FOREGROUND, Array, Frame, Picture
+from sbsdb_cli.core.lanes import (
+    LANES,
+    Vector,
+    as_f32,
+    leading,
+    like,
+    load,
+    maximum,
+    minimum,
+    store,
+    where,
+)
 from sbsdb_cli.core.separation import Appearance, Histogram, Separation, lazy
 from sbsdb_cli.core.settings import Polarity
 from sbsdb_cli.core.thresholds import FLOOR, LEVELS, threshold_slope
@@ -15,24 +27,78 @@ from sbsdb_cli.methods.difference import full_range_grey, rounded
 from sbsdb_cli.methods.diffusion.grid import halved, halvings_for
 
 SIGNS = {"bright": (1, 0), "dark": (0, -1), "both": (1, -1)}
-TALLIES = 4  # separate histograms, so that equal neighbours do not wait for one counter
+TALLIES = 8  # separate histograms, so that equal neighbours do not wait for one counter
+STRETCH = 32 * LANES  # pixels of each plane that stay in the cache while several frames use them
+
+
+class Background(NamedTuple):
+    """Its levels are (plane - zero) × scale."""
+
+    plane: Array
+    zero: float = 0.0
+    scale: float = 1.0
+
+    def levels(self) -> Array:
+        return (self.plane - self.zero) * self.scale
 
 
 @kernel
-def subtract(
-    grey: Array, background: Array, up: int, down: int, to_level: float, difference: Array, levels: Array
+def mix(planes: Array, weights: Array, out: Array, extremes: Array) -> None:
+    """For each row of weights, that sum of the first planes. The rows of `extremes` follow its lowest and its
+    highest values."""
+    size = planes[0].size
+    for start in range(0, size, STRETCH):
+        for frame in range(len(out)):
+            lowest, highest = load(extremes, 0), load(extremes, LANES)
+            for i in range(start, min(start + STRETCH, size), LANES):
+                mixed = like(lowest, 0)
+                for index in range(weights.shape[1]):
+                    mixed += like(mixed, load(planes, index * size + i)) * weights[frame, index]
+                store(out[frame], i, mixed)
+                lowest = where(leading(size - i), minimum(lowest, mixed), lowest)
+                highest = where(leading(size - i), maximum(highest, mixed), highest)
+            store(extremes, 0, lowest)
+            store(extremes, LANES, highest)
+
+
+def mixtures(planes: Array, weights: Array, dtype: type) -> tuple[Array, float, float]:
+    """(rows of weights, height, width), with the lowest and the highest value."""
+    out: Array = np.empty((len(weights), *planes.shape[1:]), dtype)
+    extremes: Array = np.array([[np.inf], [-np.inf]], dtype).repeat(LANES, axis=1)
+    mix(planes, weights.astype(dtype), out, extremes)
+    return out, float(extremes[0].min()), float(extremes[1].max())
+
+
+@helper
+def _away(grey: Array, background: Background, up: int, down: int, i: int) -> Vector:
+    excess = as_f32(load(grey, i) - (load(background.plane, i) - background.zero) * background.scale)
+    return maximum(excess * up, excess * down)
+
+
+@kernel
+def subtract(grey: Array, background: Background, up: int, down: int, out: Array) -> None:
+    """The larger of up × excess and down × excess."""
+    for i in range(0, out.size, LANES):
+        store(out, i, _away(grey, background, up, down, i))
+
+
+@kernel
+def subtract_in_levels(
+    grey: Array, background: Background, up: int, down: int, to_level: float, out: Array
 ) -> None:
-    """Flat arrays. difference = max(up × excess, down × excess); levels is that in 256 rounded steps."""
-    for i in range(len(grey)):
-        excess = f32(f32(grey[i]) - background[i])
-        difference[i] = away = max(f32(up) * excess, f32(down) * excess)
-        levels[i] = u8(i32(min(away * f32(to_level) + f32(0.5), f32(U8_MAX))))
+    """The same in 256 rounded steps."""
+    for i in range(0, out.size, LANES):
+        store(out, i, minimum(_away(grey, background, up, down, i) * to_level + 0.5, U8_MAX))
 
 
 @kernel
 def count_levels(levels: Array, tallies: Array) -> None:
-    for i in range(len(levels)):
-        tallies[i % TALLIES, levels[i]] += 1
+    whole = len(levels) // TALLIES
+    for group in range(whole):
+        for tally in range(TALLIES):
+            tallies[tally, levels[np.uintp(group * TALLIES + tally)]] += 1
+    for level in levels[whole * TALLIES :]:
+        tallies[0, level] += 1
 
 
 class Rule(NamedTuple):
@@ -43,35 +109,53 @@ class Rule(NamedTuple):
     floor: int
 
 
-class Planes(NamedTuple):
-    """One block's result, before rounding."""
+class Part:
+    """One block of one frame."""
 
-    background: Array
-    difference: Array
-    mask: Array  # boolean
-    histogram: Histogram
+    def __init__(
+        self, grey: Array, background: Background, watched: Array | None, white: int, rule: Rule
+    ) -> None:
+        self._grey, self.background, self._signs = (
+            np.ascontiguousarray(grey),
+            background,
+            SIGNS[rule.polarity],
+        )
+        self._levels, tallies = np.empty(grey.shape, np.uint8), np.zeros((TALLIES, LEVELS), np.uint32)
+        subtract_in_levels(self._grey, background, *self._signs, U8_MAX / white, self._levels)
+        count_levels(self._levels.ravel() if watched is None else self._levels[watched], tallies)
+        counts = tallies.sum(axis=0, dtype=np.int64)
+        threshold = max(threshold_slope(counts, rule.mu), rule.floor) if counts.any() else LEVELS
+        self.histogram = Histogram(counts, threshold)
+
+    def mask(self) -> Array:
+        return self._levels >= self.histogram.threshold
+
+    def difference(self) -> Array:
+        """Before rounding."""
+        out = np.empty(self._grey.shape, np.float32)
+        subtract(self._grey, self.background, *self._signs, out)
+        return out
 
 
 class Subtraction(Separation):
-    def __init__(
-        self, frame: Frame, blocks: Blocks, white: int, separate: Callable[[], list[Planes]]
-    ) -> None:
-        """`separate` gives the planes of each block."""
+    def __init__(self, frame: Frame, blocks: Blocks, white: int, separate: Callable[[], list[Part]]) -> None:
+        """`separate` gives the part of each block."""
         self.frame, self._blocks, self._white, self._separate = frame, blocks, white, separate
 
     @lazy
-    def _parts(self) -> list[Planes]:
+    def _parts(self) -> list[Part]:
         return self._separate()
 
     def mask(self) -> Array:
-        return self._blocks.join([part.mask for part in self._parts]).view(np.uint8) * np.uint8(FOREGROUND)
+        mask = self._blocks.join([part.mask() for part in self._parts]).view(np.uint8)
+        return np.multiply(mask, np.uint8(FOREGROUND), out=mask)
 
     def background(self) -> Picture:
-        joined = self._blocks.join([part.background for part in self._parts])
+        joined = self._blocks.join([part.background.levels() for part in self._parts])
         return self.frame.picture.as_grey(rounded(joined, self.frame.picture))
 
     def difference(self) -> Picture:
-        joined = self._blocks.join([part.difference for part in self._parts])
+        joined = self._blocks.join([part.difference() for part in self._parts])
         return self.frame.picture.as_difference(rounded(joined, self.frame.picture))
 
     def appearance(self) -> Appearance:
@@ -91,14 +175,3 @@ def used_white(model: Picture, greys: Iterable[Array]) -> int:
     if model.luma.itemsize == 1 or model.float_scale or not model.full_range:
         return model.white
     return max(U8_MAX, (1 << max(int(grey.max()) for grey in greys).bit_length()) - 1)
-
-
-def separate(grey: Array, background: Array, watched: Array | None, white: int, rule: Rule) -> Planes:
-    difference, levels = np.empty(grey.shape, np.float32), np.empty(grey.shape, np.uint8)
-    signs = SIGNS[rule.polarity]
-    subtract(grey.ravel(), background.ravel(), *signs, U8_MAX / white, difference.ravel(), levels.ravel())
-    tallies = np.zeros((TALLIES, LEVELS), np.int64)
-    count_levels(levels.ravel() if watched is None else levels[watched], tallies)
-    counts = tallies.sum(axis=0)
-    threshold = max(threshold_slope(counts, rule.mu), rule.floor) if counts.any() else LEVELS
-    return Planes(background, difference, levels >= threshold, Histogram(counts, threshold))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 import sbsdb_cli
-from sbsdb_cli.methods import difference, paper, subtraction
+from sbsdb_cli.core.lanes import LANES
+from sbsdb_cli.methods import difference, eigen, paper, subtraction
 from tests.twins import any_shape, noise, twin_of
 
 
@@ -19,34 +20,42 @@ def test_stretch_levels(random, dtype):
     assert np.abs(out - ((plane - 16.0) * 255 / 219).clip(0, white)).max() < 0.51
 
 
-@twin_of(paper.squared_distance, paper.weighted_sum)
+@twin_of(paper.squared_distance, subtraction.mix)
 def test_distances_and_sums_of_frames(random, dtype):
     one, other = noise(random, (2, *any_shape(random)), dtype)
     assert paper.squared_distance(one, other) == np.square(one.astype(int) - other).sum()
-    total = np.empty(one.shape)
-    paper.weighted_sum(np.stack([one, other, one]), np.array([0.3, 0.7]), total)
-    assert_allclose(total, 0.3 * one + 0.7 * other)
+    planes, weights = np.stack([one, other, one]), np.array([[0.3, 0.7], [-1, 2]])
+    expected = np.tensordot(weights, planes[:2], 1)
+    for kind, tolerance in (np.float64, 1e-9), (np.float32, 0.02):
+        sums, *extremes = subtraction.mixtures(planes, weights, kind)
+        assert_allclose(sums, expected, atol=tolerance)
+        assert extremes == [sums.min(), sums.max()]
 
 
-@twin_of(subtraction.subtract, subtraction.count_levels)
+@twin_of(eigen.project)
+def test_project(random, dtype):
+    greys = noise(random, (2, int(random.integers(1, 5000))), dtype)
+    images, sums = random.random((3, greys.shape[1]), np.float32), np.zeros((2, 3, LANES))
+    eigen.project(greys, images, sums)
+    assert_allclose(sums.sum(axis=2)[:, 1:], (greys - images[0].astype(float)) @ images[1:].T, rtol=1e-5)
+
+
+@twin_of(subtraction.subtract, subtraction.subtract_in_levels, subtraction.count_levels)
 def test_subtract_and_count(random, dtype):
-    grey, background = noise(random, (2, int(random.integers(1, 300))), dtype)
-    away, levels, tallies = (
-        np.empty(len(grey), np.float32),
-        np.empty(len(grey), np.uint8),
-        np.zeros((4, 256), np.int64),
-    )
-    excess, to_level = grey - (background + 0.25), 255 / np.iinfo(dtype).max
+    grey, plane = noise(random, (2, int(random.integers(1, 300))), dtype)
+    background = subtraction.Background(plane * np.float32(2), -0.5, 0.5)
+    away, levels = np.empty(len(grey), np.float32), np.empty(len(grey), np.uint8)
+    excess, to_level = grey - (plane + 0.25), 255 / np.iinfo(dtype).max
     for polarity, expected in {
         "bright": excess.clip(0),
         "dark": (-excess).clip(0),
         "both": abs(excess),
     }.items():
-        subtraction.subtract(
-            grey, background + np.float32(0.25), *subtraction.SIGNS[polarity], to_level, away, levels
-        )
+        subtraction.subtract(grey, background, *subtraction.SIGNS[polarity], away)
+        subtraction.subtract_in_levels(grey, background, *subtraction.SIGNS[polarity], to_level, levels)
         assert_array_equal(away, expected)
         assert np.abs(levels - expected * to_level).max() < 0.501
+    tallies = np.zeros((subtraction.TALLIES, 256), np.uint32)
     subtraction.count_levels(levels, tallies)
     assert_array_equal(tallies.sum(axis=0), np.bincount(levels, minlength=256))
 
