@@ -4,7 +4,7 @@ import click
 
 from sbsdb_cli.cli import sbsdb
 
-WIDTH = 110
+WIDTH = 100
 OPENING = """\
 # Commands
 
@@ -24,7 +24,7 @@ only. An error is one line. The same input and settings give the same masks on a
 
 
 def reference() -> str:
-    root = click.Context(sbsdb, info_name="sbsdb", terminal_width=WIDTH, max_content_width=WIDTH)
+    root = click.Context(sbsdb, info_name="sbsdb", terminal_width=WIDTH, **sbsdb.context_settings)
     pages = (
         f"\n## `sbsdb {name}`\n\n```text\n{click.Context(command, root, name).get_help()}\n```\n"
         for name, command in sbsdb.commands.items()

@@ -4,6 +4,8 @@ import json
 
 import click
 
+from sbsdb_cli.cli.options import Command, option
+
 TITLES = {
     "precision": "Precision",
     "recall": "Recall",
@@ -20,11 +22,12 @@ TITLES = {
 }
 
 
-@click.command("eval")
+@click.command(
+    "eval", cls=Command, groups={"Output": [option("--json", "Print one JSON object instead of a table.")]}
+)
 @click.argument("masks")
 @click.argument("truth")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of a table.")
-def evaluate(masks: str, truth: str, as_json: bool) -> None:
+def evaluate(masks: str, truth: str, **given: bool) -> None:
     """Score masks against labels, by the CDnet protocol.
 
     MASKS and TRUTH are folders or videos. In TRUTH, 255 is foreground, 0 and 50 are background, and 85 and
@@ -37,7 +40,7 @@ def evaluate(masks: str, truth: str, as_json: bool) -> None:
     from sbsdb_cli import evaluation  # late, so that --help and usage errors need no NumPy
 
     figures = evaluation.evaluate(masks, truth).figures()
-    if as_json:
+    if given["json"]:
         click.echo(json.dumps(figures))
         return
     for name, value in figures.items():
