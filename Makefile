@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 SAMPLE := sample_videos/street.avi
 
-.PHONY: demo test lint paper accuracy bench docs fuzz clean
+.PHONY: demo test test-oldest lint paper accuracy bench docs fuzz clean
 .DELETE_ON_ERROR:
 
 demo: .venv/.core
@@ -14,6 +14,12 @@ demo: .venv/.core
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto
+
+test-oldest: .venv/.core
+	$(PYTHON) -m venv --clear .venv/oldest
+	grep -oE '[a-z-]+>=[0-9][0-9.]*' pyproject.toml | sed 's/>=/==/' > .venv/oldest/bounds.txt
+	.venv/oldest/bin/pip install --quiet --constraint .venv/oldest/bounds.txt --editable '.[dev]'
+	.venv/oldest/bin/pytest -n auto
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
