@@ -18,20 +18,20 @@ class Drawing(Separation):
     def __init__(
         self,
         entry: Entry,
-        aligned: Picture,
         evidence: Evidence,
         objects: Objects,
         scene: Snapshot,
         sensitivity: float,
     ) -> None:
-        self.frame, self._entry, self._aligned = entry.frame, entry, aligned
+        self.frame, self._entry = entry.frame, entry
         self._evidence, self._objects, self._scene, self._sensitivity = evidence, objects, scene, sensitivity
         self._back = entry.shift.times(-scene.plate.grid.cell)
 
     def mask(self) -> Array:
-        mask = draw_mask(
-            self._aligned, self._entry.gain, self._objects, self._evidence, self._scene, self._sensitivity
-        )
+        if not self._objects.rows.stop:
+            return np.zeros(self.frame.picture.luma.shape, np.uint8)
+        aligned, gain = self._entry.aligned_picture(self._scene.plate), self._entry.gain
+        mask = draw_mask(aligned, gain, self._objects, self._evidence, self._scene, self._sensitivity)
         return unshifted(mask, self._back)
 
     @lazy

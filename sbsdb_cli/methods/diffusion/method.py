@@ -16,7 +16,7 @@ from sbsdb_cli.methods.diffusion.resting import Resting
 from sbsdb_cli.methods.diffusion.restless import Restless
 from sbsdb_cli.methods.diffusion.scene import Scene
 from sbsdb_cli.methods.diffusion.segmentation import Objects
-from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
+from sbsdb_cli.methods.diffusion.shake import Shift, unshifted
 from sbsdb_cli.methods.diffusion.tiles import empty_tiles, repeated
 from sbsdb_cli.methods.diffusion.window import Entry, Window
 
@@ -102,15 +102,14 @@ class DiffusionMethod:
                 objects if sensitivity == 1 else self._scene.objects_at(sensitivity, entry.cells, evidence)
             )
             self._visible = objects.visible_tiles
-        picture = self._aligned_picture(entry)
-        drawing = Drawing(entry, picture, evidence, reported, self._scene.snapshot(), sensitivity)
+        drawing = Drawing(entry, evidence, reported, self._scene.snapshot(), sensitivity)
         if adapts:
-            self._learn(entry, picture, evidence, objects, time)
-        self._window.pop()
+            self._learn(entry, evidence, objects, time)
+        self._window.entries.popleft()
         return drawing
 
-    def _still_tiles(self) -> Array:
-        return self._window.still_tiles(self._scene.memory)
+    def _still_tiles(self, wanted: Array | None = None) -> Array:
+        return self._window.still_tiles(self._scene.memory, wanted)
 
     def _is_blackout(self, time: float) -> bool:
         """A few black frames show nothing, and must not wipe out what is known."""
@@ -124,11 +123,6 @@ class DiffusionMethod:
         entry = self._window.entries[0]
         evidence = self._scene.measure(entry.cells)
         return entry, evidence, self._scene.objects_in(entry.cells, evidence)
-
-    def _aligned_picture(self, entry: Entry) -> Picture:
-        return unshifted_picture(
-            entry.frame.picture, entry.shift.times(self._grid.cell), self._scene.plate.picture
-        )
 
     def _realign(self) -> None:
         self._window.realign(self._scene.memory, self._visible)
@@ -145,7 +139,7 @@ class DiffusionMethod:
     def _follow_light(self, time: float) -> None:
         entry = self._window.entries[0]
         if change := self._relighting.follow(entry, self._still_tiles, self._visible, time):
-            self._scene.adopt(self._aligned_picture(entry), *change)
+            self._scene.adopt(entry.aligned_picture(self._scene.plate), *change)
             self._realign()
 
     def _is_cut(self, objects: Objects) -> bool:
@@ -155,16 +149,16 @@ class DiffusionMethod:
         arrived = ~empty_tiles(objects.found) & self._visible & self._still_tiles()
         return bool(np.count_nonzero(arrived) > least)
 
-    def _learn(
-        self, entry: Entry, picture: Picture, evidence: Evidence, objects: Objects, time: float
-    ) -> None:
+    def _learn(self, entry: Entry, evidence: Evidence, objects: Objects, time: float) -> None:
         scene = self._scene
         if elapsed := self._review_timer.due(time):
-            still = self._still_tiles()
+            still = self._still_tiles(~self._visible)
             self._restless.review(entry.lighting, entry.gain, ~still & ~self._visible, elapsed)
             scene.learn_variation(entry.cells, evidence, self._restless.unhide(objects.hidden), elapsed)
             region = self._resting.review(objects, repeated(still), entry.cells, scene.background, elapsed)
             if region is not None:
-                scene.adopt(picture, np.where(region, entry.cells, scene.background), region)
+                background = np.where(region, entry.cells, scene.background)
+                scene.adopt(entry.aligned_picture(scene.plate), background, region)
         if self._sample_timer.due(time):
-            scene.remember(picture, entry.cells, evidence, self._restless.unhide(objects.hidden))
+            hidden = self._restless.unhide(objects.hidden)
+            scene.remember(entry.aligned_picture(scene.plate), entry.cells, evidence, hidden)

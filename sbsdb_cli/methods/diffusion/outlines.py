@@ -137,8 +137,6 @@ def draw_mask(
     picture: Picture, gain: float, objects: Objects, evidence: Evidence, scene: Snapshot, sensitivity: float
 ) -> Array:
     """`picture` is aligned with the scene, and in `gain` times its light."""
-    if not objects.rows.stop:
-        return np.zeros(picture.luma.shape, np.uint8)
     grid, plate, mask = scene.plate.grid, scene.plate, np.empty(picture.luma.shape, np.uint8)
     unit = grid.unit * gain
     bars = scene.limit, OUTLINE * unit / sensitivity, evidence.distance, EDGE_SHARE * unit

@@ -12,9 +12,11 @@ from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import (
     LANES,
     absolute,
-    as_f32,
-    as_u8,
+    as_i16,
+    as_u16,
     bits,
+    capped_sum,
+    gap,
     leading,
     load,
     lowest_bit,
@@ -52,14 +54,19 @@ def discount_shadows(
         ratio = load(contrast, i)
         is_possible = is_shaded = ratio > 0
         if bits(is_possible):
-            light = (as_f32(load(cells, i)) + 1) / (as_f32(load(background, i)) + 1)
-            tint = as_f32(0)
+            # Light is seen / known. Both sides of each test are multiplied by `known`, to stay in 16 bits.
+            seen, known = as_i16(load(cells, i)) + 1, as_i16(load(background, i)) + 1
+            tint = as_u16(0)
             for at in size + i, 2 * size + i:
-                dimmed = minimum(light, 1) * (as_f32(load(background, at)) - NEUTRAL)
-                tint += absolute(as_f32(load(cells, at)) - NEUTRAL - dimmed)
-            step = as_u8(minimum(light * STEPS, BRIGHTEST))
-            is_possible &= (tint < TINT) & (step >= DEEPEST) & (step < BRIGHTEST)
-            is_shaded = is_possible & (step >= first) & (step < stop)
+                chroma, ground = load(cells, at), load(background, at)
+                away = (as_i16(chroma) - NEUTRAL) * known - (as_i16(ground) - NEUTRAL) * minimum(seen, known)
+                tint = capped_sum(tint, as_u16(absolute(away)))
+                is_possible &= gap(chroma, ground) < NEUTRAL  # or `away` may have wrapped round
+            step = seen * STEPS
+            is_possible &= (
+                (tint < as_u16(known) * TINT) & (step >= known * DEEPEST) & (step < known * BRIGHTEST)
+            )
+            is_shaded = is_possible & (step >= known * first) & (step < known * stop)
         store(possible, i, is_possible)
         store(unshaded, i, where(is_shaded, 0, ratio))
 

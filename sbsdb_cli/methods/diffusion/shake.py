@@ -139,10 +139,9 @@ def _helps_everywhere(luma: Array, background: Array, shift: Shift) -> bool:
     """A shift that follows a large object mends one place only, and spoils the fit of the scene around."""
     before, after = tile_distances(background[None], [luma[None], unshifted(luma, shift, luma)[None]])
     spoilt = np.count_nonzero(after > CLEARLY * before + TILE_NOISE)
-    mended = np.argwhere(before > CLEARLY * after + TILE_NOISE)
-    return bool(
-        spoilt < SPOILT_SHARE * len(mended)
-        and np.all(np.ptp(mended, axis=0) > SPREAD * np.array(before.shape))
+    mended = (before > CLEARLY * after + TILE_NOISE).nonzero()
+    return bool(spoilt < SPOILT_SHARE * len(mended[0])) and all(
+        places.max() - places.min() > SPREAD * side for places, side in zip(mended, before.shape, strict=True)
     )
 
 
@@ -152,13 +151,19 @@ def unshifted(planes: Array, shift: Shift, filler: Array | None = None) -> Array
         return planes
     height, width = planes.shape[-2:]
     dx, dy = shift
-    shown = planes[..., max(dy, 0) : height + min(dy, 0), max(dx, 0) : width + min(dx, 0)]
-    if filler is None:
-        return np.pad(
-            shown, [(0, 0)] * (planes.ndim - 2) + [(max(-d, 0), max(d, 0)) for d in (dy, dx)], mode="edge"
-        )
-    out = np.array(np.broadcast_to(filler, planes.shape), planes.dtype, order="C")
-    out[..., max(-dy, 0) : height + min(-dy, 0), max(-dx, 0) : width + min(-dx, 0)] = shown
+    top, bottom, left, right = max(-dy, 0), height - max(dy, 0), max(-dx, 0), width - max(dx, 0)
+    out = np.empty(planes.shape, planes.dtype)
+    out[..., top:bottom, left:right] = planes[..., top + dy : bottom + dy, left + dx : right + dx]
+    rows, columns = (
+        slice(top) if dy < 0 else slice(bottom, None),
+        slice(left) if dx < 0 else slice(right, None),
+    )
+    out[..., rows, :] = (
+        out[..., top if dy < 0 else bottom - 1, None, :] if filler is None else filler[..., rows, :]
+    )
+    out[..., columns] = (
+        out[..., left if dx < 0 else right - 1, None] if filler is None else filler[..., columns]
+    )
     return out
 
 

@@ -15,7 +15,9 @@ from sbsdb_cli.core.lanes import (
     as_i32,
     as_u8,
     as_u16,
+    bits,
     gap,
+    leading,
     load,
     paired,
     store,
@@ -42,17 +44,20 @@ def _means(pairs: Vector) -> Vector:
 
 
 @kernel
-def squared_distance(first: Array, second: Array, out: Array) -> None:
-    """For each tile, the mean squared difference of two stacks of planes, summed over the planes."""
+def squared_distance(first: Array, second: Array, wanted: Array, out: Array) -> None:
+    """For each tile, the mean squared difference of two stacks of planes, summed over the planes.
+
+    Tiles that are not wanted may get 0.
+    """
     planes, height, width = first.shape
     for top in range(0, height, TILE):
         for x in range(0, width, LANES):
-            squares = paired(as_i32(0))
-            for plane in range(planes):
+            tile, squares = (top // TILE * width + x) // TILE, paired(as_i32(0))
+            for plane in range(planes if bits((load(wanted, tile) > 0) & leading(LANES // TILE)) else 0):
                 for y in range(top, top + TILE):
                     place = (plane * height + y) * width + x
                     squares += paired_squares(gap(load(first, place), load(second, place)))
-            store(out, (top // TILE * width + x) // TILE, _means(squares))
+            store(out, tile, _means(squares))
 
 
 @kernel
@@ -97,11 +102,12 @@ def empty_tiles(mask: Array) -> Array:
     return out
 
 
-def tile_distances(cells: Array, others: Sequence[Array]) -> Array:
+def tile_distances(cells: Array, others: Sequence[Array], wanted: Array | None = None) -> Array:
     """float32 (others, tile rows, tile columns)."""
     out = _for_tiles(cells, len(others))
+    wanted = np.ones(out.shape[1:], bool) if wanted is None else wanted
     for other, target in zip(others, out, strict=True):
-        squared_distance(cells, other, target)
+        squared_distance(cells, other, wanted, target)
     return out
 
 

@@ -3,12 +3,13 @@
 from collections import deque
 from typing import NamedTuple
 
-from sbsdb_cli.core.frames import Array, Frame
+from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.core.sliding import affinities
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.light import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.memory import Memory
-from sbsdb_cli.methods.diffusion.shake import Shift, aligned_with
+from sbsdb_cli.methods.diffusion.plate import Plate
+from sbsdb_cli.methods.diffusion.shake import Shift, aligned_with, unshifted_picture
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
 
 EPSILON_FACTOR = 6.0  # of the memory's ε: moving means changing much more than the background does
@@ -27,6 +28,9 @@ class Entry(NamedTuple):
     gain: float
     cells: Array
 
+    def aligned_picture(self, plate: Plate) -> Picture:
+        return unshifted_picture(self.frame.picture, self.shift.times(plate.grid.cell), plate.picture)
+
 
 class Window:
     def __init__(self, grid: Grid, size: int, follows_exposure: bool) -> None:
@@ -34,7 +38,6 @@ class Window:
         self.entries: deque[Entry] = deque()
         self._size = size
         self._cells: deque[Array] = deque(maxlen=size)  # at a clip's end, these outlast their entries
-        self._still: Array | None = None
 
     @property
     def is_full(self) -> bool:
@@ -50,10 +53,6 @@ class Window:
         self._cells.append(cells)
         self.entries.append(Entry(frame, as_filmed, shift, aligned, lighting, gain, cells))
 
-    def pop(self) -> None:
-        self.entries.popleft()
-        self._still = None
-
     def realign(self, memory: Memory, visible: Array) -> None:
         """Enter the waiting frames again, after the background has changed under them."""
         waiting, self.entries = self.entries, deque()
@@ -61,11 +60,10 @@ class Window:
         for entry in waiting:
             self.push(entry.frame, entry.as_filmed, memory, visible)
 
-    def still_tiles(self, memory: Memory) -> Array:
-        """Where the first frame has a high degree in the window's kernel. Few frames need to know."""
-        if self._still is None:
-            first = self.entries[0].cells
-            distances = tile_distances(first, [cells for cells in self._cells if cells is not first])
-            row = affinities(distances, EPSILON_FACTOR * memory.epsilon + EPSILON_FLOOR)
-            self._still = row.sum(axis=0) >= STILL * len(row)
-        return self._still
+    def still_tiles(self, memory: Memory, wanted: Array | None = None) -> Array:
+        """Where the first frame has a high degree in the window's kernel. Its row is measured only when asked
+        for, and is right in the wanted tiles only."""
+        first = self.entries[0].cells
+        distances = tile_distances(first, [cells for cells in self._cells if cells is not first], wanted)
+        row = affinities(distances, EPSILON_FACTOR * memory.epsilon + EPSILON_FLOOR)
+        return row.sum(axis=0) >= STILL * len(row)

@@ -178,17 +178,15 @@ def test_count_rest(random, dtype):
 @twin_of(shadows.discount_shadows, shadows.unshade)
 def test_discount_shadows(random, dtype):
     shape = grid_shape(random)
-    background = near(random, np.full((3, *shape), 128), 20)
-    cells = np.stack([noise(random, shape), *near(random, background[1:])])
+    background = near(random, np.full((3, *shape), 128), random.choice([20, 160]))
+    cells = np.stack([noise(random, shape), *near(random, background[1:], random.choice([12, 255]))])
     cells[..., : shape[1] // 2] = near(random, background, 3)[..., : shape[1] // 2]
     contrast, (first, stop) = noise(random, shape) * blobs(random, shape), np.sort(random.integers(0, 27, 2))
     marks, unshaded, uncast = planes = noise(random, (3, *shape))
     is_any = shadows.unshade(cells, background, contrast, first, stop, shapes.run_table(shape), planes)
-    light = (cells[0] + np.float32(1)) / (background[0] + np.float32(1))
-    tint = np.abs(
-        cells[1:] - np.float32(128) - np.minimum(light, 1) * (background[1:] - np.float32(128))
-    ).sum(axis=0)
-    step = (light * np.float32(shadows.STEPS)).astype(int)
+    light = (cells[0] + 1.0) / (background[0] + 1.0)
+    tint = np.abs(cells[1:] - 128.0 - np.minimum(light, 1) * (background[1:] - 128.0)).sum(axis=0).round(9)
+    step = (light * shadows.STEPS).round(9).astype(int)
     possible = (contrast > 0) & (tint < shadows.TINT) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
     assert_array_equal(marks, possible)
     assert_array_equal(unshaded, contrast * ~(possible & (step >= first) & (step < stop)))

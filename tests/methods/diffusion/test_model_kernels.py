@@ -1,6 +1,7 @@
 """The kernels of the grid, its tiles, the alignment and the memory, against their twins."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
@@ -58,6 +59,8 @@ def test_tile_sums(random, dtype):
     assert_allclose(
         tiles.tile_distances(one, [other])[0], squares.reshape(tiled).mean(axis=(1, 3)), rtol=1e-6
     )
+    wanted = random.random(tiled[::2]) < 0.1
+    assert_array_equal(*(tiles.tile_distances(one, [other], part)[0][wanted] for part in (wanted, None)))
     marks = random.random((height, width)) < 0.01
     assert_array_equal(tiles.empty_tiles(marks), ~marks.reshape(tiled).any(axis=(1, 3)))
     shading = tiles.Shading(one, other)
@@ -115,6 +118,16 @@ def test_capped_difference(random, dtype):
     mean, out = near(random, luma, 20), np.empty(luma.shape, np.int16)
     shake.capped_difference(luma, mean, out)
     assert_array_equal(out, (luma.astype(int) - mean).clip(-shake.DETAIL_CAP, shake.DETAIL_CAP))
+
+
+@pytest.mark.parametrize("shift", [(0, 2), (-3, 0), (2, -1), (-1, 3)])
+def test_unshifted_planes_are_filled_from_their_edge_or_the_filler(shift):
+    planes, filler = noise(np.random.default_rng(0), (2, 3, 9, 11))
+    back, shift = (0, -shift[1], -shift[0]), shake.Shift(*shift)
+    edged = ndimage.shift(planes, back, order=0, mode="nearest")
+    assert_array_equal(shake.unshifted(planes, shift), edged)
+    shown = ndimage.shift(np.ones_like(planes), back, order=0)
+    assert_array_equal(shake.unshifted(planes, shift, filler[0]), np.where(shown, edged, filler[0]))
 
 
 @twin_of(shake.correlate)
