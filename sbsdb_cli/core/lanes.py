@@ -110,7 +110,9 @@ def _define(function: Any, build: Callable[[Any, _Lanes, Any, Any], Any], is_tes
 
 def _define_arithmetic(name: str, unsigned: str, signed: str = "", floating: str = "") -> None:
     def build(builder: Any, kind: _Lanes, a: Any, b: Any) -> Any:
-        return getattr(builder, floating if kind.is_float else (kind.is_signed and signed) or unsigned)(a, b)
+        if kind.is_float:
+            return getattr(builder, floating)(a, b, flags=["contract"])  # a × b + c may be one step
+        return getattr(builder, (kind.is_signed and signed) or unsigned)(a, b)
 
     for prefix in "", "i":
         _define(getattr(operator, f"__{prefix}{name}__"), build)
@@ -325,6 +327,21 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         )
 
     return types.none(array, types.intp, vector), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Have this part of the array brought into the cache. Any index is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        to_read, to_keep, is_data = map(cgutils.int32_t, (0, 3, 1))
+        arguments = builder.bitcast(place, cgutils.voidptr_t), to_read, to_keep, is_data
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), build
 
 
 def _tile_rows(context: Any, builder: Any, array: Any, values: Any) -> list[Any]:

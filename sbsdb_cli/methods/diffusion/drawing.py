@@ -6,7 +6,6 @@ from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Appearance, Separation, lazy
 from sbsdb_cli.methods.difference import absolute_difference
-from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.scene import Snapshot
 from sbsdb_cli.methods.diffusion.segmentation import Objects
@@ -18,20 +17,20 @@ class Drawing(Separation):
     def __init__(
         self,
         entry: Entry,
-        evidence: Evidence,
+        distance: Array,
         objects: Objects,
         scene: Snapshot,
         sensitivity: float,
     ) -> None:
         self.frame, self._entry = entry.frame, entry
-        self._evidence, self._objects, self._scene, self._sensitivity = evidence, objects, scene, sensitivity
+        self._distance, self._objects, self._scene, self._sensitivity = distance, objects, scene, sensitivity
         self._back = entry.shift.times(-scene.plate.grid.cell)
 
     def mask(self) -> Array:
         if not self._objects.rows.stop:
             return np.zeros(self.frame.picture.luma.shape, np.uint8)
         aligned, gain = self._entry.aligned_picture(self._scene.plate), self._entry.gain
-        mask = draw_mask(aligned, gain, self._objects, self._evidence, self._scene, self._sensitivity)
+        mask = draw_mask(aligned, gain, self._objects, self._distance, self._scene, self._sensitivity)
         return unshifted(mask, self._back)
 
     @lazy

@@ -51,6 +51,13 @@ class Limits(NamedTuple):
     reciprocal: Array  # uint16: ONE / (limit - usual), in fixed point
 
 
+class Evidence(NamedTuple):
+    distance: Array  # levels of colour
+    gradient: Array  # levels of gradient
+    contrast: Array  # distance / limit
+    texture: Array  # gradient / limit
+
+
 COLOUR_MARGIN = Margin(floor=6.0, per_level=0.065, per_noise=1.2)
 TEXTURE_MARGIN = Margin(floor=10.0, per_level=0.0, per_noise=1.2)
 
@@ -148,15 +155,13 @@ def follow(
 
 @kernel
 def measure(
-    cells: Array, background: Array, samples: Array, colour: Limits, texture: Limits, out: Array
+    cells: Array, background: Array, samples: Array, colour: Limits, texture: Limits, out: Evidence
 ) -> None:
-    """Fill the planes of `Evidence`."""
-    distance, gradient = out[0], out[1]
-    colour_distance(cells, background, distance)
-    lower_to_second_nearest(cells, samples, colour.limit, distance)
-    ratio_to_limit(distance, colour.usual, colour.reciprocal, out[2])
-    gradient_distance(cells, background, gradient)
-    ratio_to_limit(gradient, texture.usual, texture.reciprocal, out[3])
+    colour_distance(cells, background, out.distance)
+    lower_to_second_nearest(cells, samples, colour.limit, out.distance)
+    ratio_to_limit(out.distance, colour.usual, colour.reciprocal, out.contrast)
+    gradient_distance(cells, background, out.gradient)
+    ratio_to_limit(out.gradient, texture.usual, texture.reciprocal, out.texture)
 
 
 def colour_distances(cells: Array, other: Array) -> Array:
@@ -204,18 +209,3 @@ class Tolerance:
         out = np.empty_like(distance)
         ratio_to_limit(distance, self.limits.usual, self.limits.reciprocal, out)
         return out
-
-
-class Evidence(NamedTuple):
-    distance: Array  # levels of colour
-    gradient: Array  # levels of gradient
-    contrast: Array  # distance / limit
-    texture: Array  # gradient / limit
-
-    @classmethod
-    def of(
-        cls, cells: Array, background: Array, samples: Array, colour: Tolerance, texture: Tolerance
-    ) -> "Evidence":
-        planes = np.empty((len(cls._fields), *cells.shape[1:]), np.uint8)
-        measure(cells, background, samples, colour.limits, texture.limits, planes)
-        return cls(planes[0], planes[1], planes[2], planes[3])

@@ -24,6 +24,7 @@ from sbsdb_cli.core.lanes import (
     maximum,
     minimum,
     paired,
+    prefetch,
     store,
     widened,
 )
@@ -43,6 +44,8 @@ def _shrink_row(plane: Array, y: int, halvings: int, sums: Array) -> None:
         columns = widened(load(plane, min(rows.start, height - 1) * width + x))
         for row in range(rows.start + 1, rows.stop):
             columns += load(plane, min(row, height - 1) * width + x)
+        for row in range(rows.stop, rows.stop + len(rows)):
+            prefetch(plane, row * width + x)
         store(sums, x // 2, paired(columns))
     if width < padded:
         edge = 0

@@ -102,7 +102,7 @@ class DiffusionMethod:
                 objects if sensitivity == 1 else self._scene.objects_at(sensitivity, entry.cells, evidence)
             )
             self._visible = objects.visible_tiles
-        drawing = Drawing(entry, evidence, reported, self._scene.snapshot(), sensitivity)
+        drawing = Drawing(entry, evidence.distance, reported, self._scene.snapshot(), sensitivity)
         if adapts:
             self._learn(entry, evidence, objects, time)
         self._window.entries.popleft()

@@ -22,14 +22,12 @@ from sbsdb_cli.core.lanes import (
     where,
 )
 from sbsdb_cli.core.shapes import AREA, LABEL, MARGIN, ROW, START, Components
-from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.grid import by_pixel, fixed_point, spread
 from sbsdb_cli.methods.diffusion.plate import offsets
 from sbsdb_cli.methods.diffusion.scene import Snapshot
 from sbsdb_cli.methods.diffusion.segmentation import (
-    BESIDE_A_BODY,
+    IN_RIM,
     OUTLINE,
-    RIM_CELLS,
     SOLID,
     THIN_PIXELS,
     Objects,
@@ -82,20 +80,22 @@ def _away(frame: Array, plate: Array, y: int, x: int, halvings: int, offset: Vec
 
 @kernel
 def mark_pixels(
-    objects: Array, halvings: int, standard: Standard, frame: Planes, plate: Planes, mask: Array
+    grades: Array, halvings: int, standard: Standard, frame: Planes, plate: Planes, mask: Array
 ) -> None:
     """Mark solid cells, and the pixels of the rim whose |ΔY| + |ΔCb| + |ΔCr| passes the cell's bar."""
     height, width = mask.shape
     for top in range(0, height, 1 << halvings):
         rows = range(top, min(top + (1 << halvings), height))
         for x in range(0, width, LANES):
-            marks = where(by_pixel(objects[SOLID], top, x, halvings) > 0, as_u8(FOREGROUND), 0)
-            is_rim = by_pixel(objects[RIM_CELLS], top, x, halvings) > 0
+            grade = by_pixel(grades, top, x, halvings)
+            if not bits(grade >= IN_RIM):
+                continue
+            marks, is_rim = where(grade == SOLID, as_u8(FOREGROUND), 0), (grade >= IN_RIM) & (grade < SOLID)
             if not bits(is_rim):
                 for y in rows:
                     store(mask[y], x, marks)
                 continue
-            place = (top >> halvings) * objects.shape[2] + (x >> halvings)
+            place = (top >> halvings) * grades.shape[1] + (x >> halvings)
             bars, luma = (
                 spread(_bars(standard, top >> halvings, x >> halvings), halvings),
                 spread(_offsets(standard, LUMA, place), halvings),
@@ -126,21 +126,19 @@ def _remove_crumbs(mask: Array, objects: Objects, halvings: int) -> None:
     part = mask[objects.rows.start << halvings : objects.rows.stop << halvings]
     pieces = Components(part)
     crumbs = np.empty(pieces.count, bool)
-    find_crumbs(
-        pieces.table, mask.shape[1] + MARGIN, halvings, objects.planes[BESIDE_A_BODY, objects.rows], crumbs
-    )
+    find_crumbs(pieces.table, mask.shape[1] + MARGIN, halvings, objects.beside_a_body[objects.rows], crumbs)
     if np.count_nonzero(crumbs):
         pieces.erase(crumbs, part)
 
 
 def draw_mask(
-    picture: Picture, gain: float, objects: Objects, evidence: Evidence, scene: Snapshot, sensitivity: float
+    picture: Picture, gain: float, objects: Objects, distance: Array, scene: Snapshot, sensitivity: float
 ) -> Array:
     """`picture` is aligned with the scene, and in `gain` times its light."""
-    grid, plate, mask = scene.plate.grid, scene.plate, np.empty(picture.luma.shape, np.uint8)
+    grid, plate, mask = scene.plate.grid, scene.plate, np.zeros(picture.luma.shape, np.uint8)
     unit = grid.unit * gain
-    bars = scene.limit, OUTLINE * unit / sensitivity, evidence.distance, EDGE_SHARE * unit
+    bars = scene.limit, OUTLINE * unit / sensitivity, distance, EDGE_SHARE * unit
     standard = Standard(*bars, scene.background, fixed_point(gain), plate.cells, grid.unit)
-    mark_pixels(objects.planes, grid.halvings, standard, picture.planes, plate.picture.planes, mask)
+    mark_pixels(objects.grades, grid.halvings, standard, picture.planes, plate.picture.planes, mask)
     _remove_crumbs(mask, objects, grid.halvings)
     return mask

@@ -22,6 +22,7 @@ from sbsdb_cli.core.lanes import (
     maximum,
     minimum,
     paired,
+    prefetch,
     store,
     total,
     where,
@@ -76,6 +77,8 @@ def keep_lowest(planes: Array, kept: Array, out: Array) -> None:
     for i in range(0, len(out), LANES):
         for index in range(len(planes)):
             value = load(planes, index * len(out) + i)
+            for ahead in range(0, LANES, LANES // planes.itemsize):
+                prefetch(planes, index * len(out) + i + LANES + ahead)
             for place in range(min(index, len(kept))):
                 lower = load(kept, place * LANES)
                 store(kept, place * LANES, minimum(lower, value))

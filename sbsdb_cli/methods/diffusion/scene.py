@@ -13,6 +13,7 @@ from sbsdb_cli.methods.diffusion.evidence import (
     Evidence,
     Tolerance,
     colour_distances,
+    measure,
 )
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
@@ -52,6 +53,7 @@ class Scene:
         self._colour = Tolerance(empty.colour_noise(), COLOUR_MARGIN, self.background[0])
         self._texture = Tolerance(empty.texture_noise(), TEXTURE_MARGIN, self.background[0])
         self._shadows = Shadows(grid.shape)
+        self._planes = tuple(np.empty((len(Evidence._fields) - 1, *grid.shape), np.uint8))
         self._segmenter = Segmenter(grid)
         for view in empty.views:
             self._shadows.learn(view.cells, self.background, self.measure(view.cells), 0)
@@ -64,7 +66,12 @@ class Scene:
         return Snapshot(self.plate, self.background, self._colour.limit)
 
     def measure(self, cells: Array) -> Evidence:
-        return Evidence.of(cells, self.background, self.memory.tiled, self._colour, self._texture)
+        """Only its distance outlasts the next call: the other planes are used again, and stay in the cache."""
+        evidence = Evidence(np.empty(self._grid.shape, np.uint8), *self._planes)
+        measure(
+            cells, self.background, self.memory.tiled, self._colour.limits, self._texture.limits, evidence
+        )
+        return evidence
 
     def objects_in(self, cells: Array, evidence: Evidence) -> Objects:
         unshaded = self._shadows.unshaded(cells, self.background, evidence)

@@ -10,6 +10,7 @@ from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import (
     LANES,
     TILE,
+    as_u8,
     as_u16,
     bits,
     leading,
@@ -17,6 +18,7 @@ from sbsdb_cli.core.lanes import (
     maximum,
     minimum,
     store,
+    where,
 )
 from sbsdb_cli.core.shapes import Rule, clear, run_table, select
 from sbsdb_cli.methods.diffusion.evidence import ONE
@@ -64,9 +66,14 @@ BODIES = Rule(lowest=BODY_LOW + 1, floor=BODY_HIGH, least_score=float(CORE_CELLS
 HOLES = Rule(lowest=0, highest=0, diagonal=False, cap=CONTRAST_CAP, least_mean=HOLE_CONTRAST, enclosed=True)
 # With a margin, since a cell that is only partly covered stands out less.
 THIN_THINGS = Rule(lowest=THIN_LOW + 1, floor=THIN_HIGH, grown=1)
-ROUND_A_BODY = Rule(least_score=float(BODY_CELLS))
 
-SOLID, RIM_CELLS, FOUND, HIDDEN, BESIDE_A_BODY, OBJECT_PLANES = range(6)
+# The grades of cells, from 0 for plain background. Each is also all that a lower one is, but for the rim.
+HIDDEN = 1  # the scene cannot be learnt there
+IN_RIM = 2  # to be judged pixel by pixel
+FOUND = 3  # foreground, as far as cells can tell
+SOLID = 4  # foreground, whatever its pixels look like
+ROUND_A_BODY = Rule(lowest=HIDDEN, floor=FOUND - 1, least_score=float(BODY_CELLS))
+
 SCORE, BODY, COVER, THIN, FIRST_SPARE, SECOND_SPARE, WORKING_PLANES = range(7)
 
 
@@ -80,24 +87,24 @@ class Ratios(NamedTuple):
 
 
 class Objects(NamedTuple):
-    planes: Array  # of 0 and 1, on the grid
+    grades: Array
+    beside_a_body: Array  # within `rows`
     visible_tiles: Array  # where nothing is hidden
-    rows: slice  # beyond them, all planes are empty
+    rows: slice  # beyond them, nothing is hidden
 
     @classmethod
     def none(cls, shape: tuple[int, ...]) -> "Objects":
         tiles = np.ones([side // TILE for side in shape], bool)
-        return cls(np.zeros((OBJECT_PLANES, *shape), np.uint8), tiles, slice(0, 0))
+        nothing = np.zeros(shape, np.uint8)
+        return cls(nothing, nothing, tiles, slice(0, 0))
 
     @property
     def found(self) -> Array:
-        """Foreground, as far as cells can tell."""
-        return self.planes[FOUND].view(bool)
+        return self.grades >= FOUND
 
     @property
     def hidden(self) -> Array:
-        """Where the scene cannot be learnt."""
-        return self.planes[HIDDEN].view(bool)
+        return self.grades >= HIDDEN
 
 
 class Room(NamedTuple):
@@ -164,26 +171,21 @@ def cover_bodies(ratios: Ratios, top: int, end: int, room: Room) -> tuple[int, i
 
 
 @kernel
-def classify(cover: Array, thin: Array, changed: Array, start: int, stop: int, out: Array) -> None:
-    """Between these flat places. Solid cells are foreground whatever their pixels look like, and those of the
-    rim are to be judged pixel by pixel."""
-    for i in range(start, stop, LANES):
-        covered, is_thin = load(cover, i), load(thin, i) > 0
-        is_solid = covered == RIM_AREA
-        is_rim = ((covered > RIM_COVER) | is_thin) & (covered < RIM_AREA)
-        store(out[SOLID], i, is_solid)
-        store(out[RIM_CELLS], i, is_rim)
-        store(out[FOUND], i, is_solid | (is_rim & (load(changed, i) > OUTLINE_LEVEL)))
-        store(out[HIDDEN], i, (covered > 0) | is_thin)
+def grade(cover: Array, thin: Array, changed: Array, out: Array) -> None:
+    for i in range(0, out.size, LANES):
+        covered = load(cover, i)
+        in_rim = where(load(changed, i) > OUTLINE_LEVEL, as_u8(FOUND), IN_RIM)
+        grades = where((covered > RIM_COVER) | (load(thin, i) > 0), in_rim, minimum(covered, HIDDEN))
+        store(out, i, where(covered == RIM_AREA, SOLID, grades))
 
 
 @kernel
 def segment(
-    ratios: Ratios, thin_things: Rule, room: Room, out: Array, visible_tiles: Array
+    ratios: Ratios, thin_things: Rule, room: Room, grades: Array, beside: Array, visible_tiles: Array
 ) -> tuple[int, int]:
-    """Fill the planes of `Objects`, and return the rows that hold any."""
-    (height, width), cover, thin = ratios.changed.shape, room.planes[COVER], room.planes[THIN]
-    clear(out)
+    """Fill the fields of `Objects`, and return its rows."""
+    height, cover, thin = len(grades), room.planes[COVER], room.planes[THIN]
+    clear(grades)
     top, end = changed_rows(ratios.changed)
     if end:
         clear(room.planes[COVER : THIN + 1])
@@ -196,11 +198,10 @@ def segment(
         )
         top, end = cover_bodies(ratios, top, end, room)
         top, end = max(min(top, first), 0), min(max(end, stop), height)
-        classify(cover, thin, ratios.changed, top * width, end * width, out)
-        select(
-            out[HIDDEN, top:end], out[FOUND, top:end], ROUND_A_BODY, room.table, out[BESIDE_A_BODY, top:end]
-        )
-    mark_empty_tiles(out[HIDDEN], visible_tiles)
+        grade(cover[top:end], thin[top:end], ratios.changed[top:end], grades[top:end])
+        clear(beside[top:end])
+        select(grades[top:end], grades[top:end], ROUND_A_BODY, room.table, beside[top:end])
+    mark_empty_tiles(grades, visible_tiles)
     return min(top, end), end
 
 
@@ -211,10 +212,6 @@ class Segmenter:
         self._room = Room(np.empty((WORKING_PLANES, *grid.shape), np.uint8), run_table(grid.shape), *columns)
 
     def objects(self, ratios: Ratios) -> Objects:
-        planes = np.empty((OBJECT_PLANES, *self._grid.shape), np.uint8)
-        visible_tiles = np.empty(self._grid.clear_tiles.shape, bool)
-        return Objects(
-            planes,
-            visible_tiles,
-            slice(*segment(ratios, self._thin_things, self._room, planes, visible_tiles)),
-        )
+        shape = self._grid.shape
+        fields = np.empty(shape, np.uint8), np.empty(shape, np.uint8), np.empty_like(self._grid.clear_tiles)
+        return Objects(*fields, slice(*segment(ratios, self._thin_things, self._room, *fields)))

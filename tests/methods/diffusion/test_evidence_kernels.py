@@ -84,10 +84,9 @@ def test_evidence_is_made_of_its_parts(random, dtype):
         evidence.nearest_distances(cells, background, known, colour.limit),
         evidence.gradient_distances(cells, background),
     )
-    assert_array_equal(
-        evidence.Evidence.of(cells, background, known, colour, texture),
-        [distance, gradient, colour.ratio(distance), texture.ratio(gradient)],
-    )
+    found = evidence.Evidence(*np.empty((4, *distance.shape), np.uint8))
+    evidence.measure(cells, background, known, colour.limits, texture.limits, found)
+    assert_array_equal(found, [distance, gradient, colour.ratio(distance), texture.ratio(gradient)])
 
 
 @twin_of(segmentation.combine)
@@ -125,7 +124,7 @@ def count_round(mask, radius):
     return ndimage.convolve(mask.astype(int), np.ones((2 * radius + 1,) * 2, int), mode="nearest")
 
 
-@twin_of(segmentation.segment, segmentation.cover_bodies, segmentation.classify)
+@twin_of(segmentation.segment, segmentation.cover_bodies, segmentation.grade)
 def test_segmentation_of_some_rows_equals_that_of_all(random, dtype):
     shape, (top, end) = (96, 8 * int(random.integers(1, 12))), np.sort(random.integers(-20, 116, 2)).clip(0)
     changed, fine, texture = noise(random, (3, *shape)) * (
@@ -155,7 +154,8 @@ def test_segmentation_of_some_rows_equals_that_of_all(random, dtype):
     solid, doubtful, hidden = cover == 25, (cover > 11) | thin, (cover > 0) | thin
     found = solid | doubtful & (changed > 51)
     beside = components(hidden, lambda cells: found[cells].sum() >= 60)
-    assert_array_equal(objects.planes, [solid, doubtful & ~solid, found, hidden, beside])
+    assert_array_equal(objects.grades, np.sum([solid, doubtful, found, hidden], axis=0))
+    assert_array_equal(objects.beside_a_body[objects.rows], beside[objects.rows])
     assert hidden[objects.rows].sum() == hidden.sum()
     assert_array_equal(objects.visible_tiles, ~hidden.reshape(12, 8, -1, 8).any(axis=(1, 3)))
 
