@@ -66,7 +66,7 @@ class Scene:
         return Snapshot(self.plate, self.background, self._colour.limit)
 
     def measure(self, cells: Array) -> Evidence:
-        """Only its distance outlasts the next call: the other planes are used again, and stay in the cache."""
+        """Only its distance outlasts the next call. The other planes are used again, so they stay cached."""
         evidence = Evidence(np.empty(self._grid.shape, np.uint8), *self._planes)
         measure(
             cells, self.background, self.memory.tiled, self._colour.limits, self._texture.limits, evidence
