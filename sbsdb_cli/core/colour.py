@@ -33,7 +33,8 @@ BT601, BT601_CODE = (0.299, 0.114), 6
 SHARES = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 
 reds, greens, blues = (picker(range(first, CHANNELS * LANES, CHANNELS)) for first in range(CHANNELS))
-interleaved = picker(lane + LANES * channel for lane in range(LANES) for channel in range(CHANNELS))
+_INTERLEAVED = [lane + LANES * channel for lane in range(LANES) for channel in range(CHANNELS)]
+first_third, second_third, last_third = (picker(_INTERLEAVED[i * LANES :][:LANES]) for i in range(CHANNELS))
 next_nearest = picker(lane // 2 + 2 * (lane % 2) for lane in range(LANES))  # of samples from one before
 
 
@@ -117,7 +118,10 @@ def join_rgb(luma: Array, cb: Array, cr: Array, black: int, matrix: Array, rows:
                 _level(matrix[1], y, blue, red),
                 _level(matrix[2], y, blue, red),
             )
-            store(out, CHANNELS * (row * width + x), interleaved(r, g, b))
+            for third, levels in enumerate(
+                (first_third(r, g, b), second_third(r, g, b), last_third(r, g, b))
+            ):
+                store(out, CHANNELS * (row * width + x) + third * LANES, levels)
 
 
 def from_rgb(pixels: Array) -> Picture:

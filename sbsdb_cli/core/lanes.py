@@ -5,6 +5,7 @@ keeps its type, as a NumPy array does, and LLVM fits it to the registers of what
 
 Operators work lane by lane. A scalar takes the vector's type, and the narrower of two vectors the wider's.
 Arrays must be C-contiguous, and are indexed as if flat. No access goes beyond an array's ends.
+Load before comparing: without AVX-512, a comparison that is held across a load or a store is slow.
 """
 
 import operator
@@ -262,42 +263,62 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, _, values: builder.cttz(values[0], cgutils.false_bit)
 
 
+def _partial_copy(module: Any, is_store: bool) -> Any:
+    """A function of (buffer, its length, array, its length, offset), in bytes, that copies where the two
+    overlap. Kept out of line, it halves the time that kernels take to load."""
+    pointer, size = cgutils.voidptr_t, cgutils.intp_t
+    kind = ir.FunctionType(ir.VoidType(), [pointer, size, pointer, size, size])
+    function = cgutils.get_or_insert_function(
+        module, kind, "sbsdb_store_part" if is_store else "sbsdb_load_part"
+    )
+    if function.is_declaration:
+        function.linkage = "internal"
+        for attribute in "noinline", "cold", "nounwind":
+            function.attributes.add(attribute)
+        builder, (buffer, count, array, length, offset) = (
+            ir.IRBuilder(function.append_basic_block()),
+            function.args,
+        )
+        start = builder.select(builder.icmp_signed(">", offset, size(0)), offset, size(0))
+        end = builder.add(offset, count)
+        stop = builder.select(builder.icmp_signed("<", end, length), end, length)
+        ends = builder.gep(buffer, [builder.sub(start, offset)]), builder.gep(array, [start])
+        if not is_store:
+            cgutils.memset(builder, buffer, count, 0)
+        with builder.if_then(builder.icmp_signed("<", start, stop)):
+            cgutils.raw_memcpy(builder, *(ends[::-1] if is_store else ends), builder.sub(stop, start), 1)
+        builder.ret_void()
+    return function
+
+
 def _access(context: Any, builder: Any, array: Any, values: Any, kind: _Lanes, stored: Any = None) -> Any:
-    """Load or store at an index. At the array's ends, go through a buffer and copy the part that exists."""
-    fields, index, count = (
-        context.make_array(array)(context, builder, values[0]),
-        values[1],
-        values[1].type(kind.count),
+    """Load or store at an index. At the array's ends, go through a buffer."""
+    fields, index, size = context.make_array(array)(context, builder, values[0]), values[1], cgutils.intp_t
+    buffer, pointer = cgutils.alloca_once(builder, kind.llvm.element, kind.count), kind.llvm.as_pointer()
+    places = builder.sub(fields.nitems, size(kind.count - 1))
+    places = builder.select(builder.icmp_signed(">", places, size(0)), places, size(0))
+    is_partial = builder.icmp_unsigned(">=", index, places)
+    direct, staged = (
+        builder.bitcast(first, pointer) for first in (builder.gep(fields.data, [index]), buffer)
     )
-    buffer, result = (
-        cgutils.alloca_once(builder, kind.llvm.element, kind.count),
-        cgutils.alloca_once(builder, kind.llvm),
-    )
 
-    def move(first: Any) -> None:
-        pointer = builder.bitcast(first, kind.llvm.as_pointer())
-        if stored is None:
-            builder.store(builder.load(pointer, align=1), result)
-        else:
-            builder.store(stored, pointer, align=1)
+    def copy() -> None:
+        count, length, offset = (
+            builder.mul(items, size(kind.bits // 8)) for items in (size(kind.count), fields.nitems, index)
+        )
+        own, data = (builder.bitcast(first, cgutils.voidptr_t) for first in (buffer, fields.data))
+        builder.call(_partial_copy(builder.module, stored is not None), [own, count, data, length, offset])
 
-    def larger(a: Any, b: Any) -> Any:
-        return builder.select(builder.icmp_signed(">", a, b), a, b)
-
-    zero = index.type(0)
-    places = larger(builder.sub(fields.nitems, index.type(kind.count - 1)), zero)
-    with builder.if_else(builder.icmp_unsigned("<", index, places), likely=True) as (inside, at_an_end):
-        with inside:
-            move(builder.gep(fields.data, [index]))
-        with at_an_end:
-            start = larger(index, zero)
-            stop = builder.neg(larger(builder.neg(builder.add(index, count)), builder.neg(fields.nitems)))
-            ends = builder.gep(buffer, [builder.sub(start, index)]), builder.gep(fields.data, [start])
-            length = larger(builder.sub(stop, start), zero)
-            builder.store(stored or kind.llvm(None), builder.bitcast(buffer, kind.llvm.as_pointer()), align=1)
-            cgutils.raw_memcpy(builder, *(ends if stored is None else ends[::-1]), length, kind.bits // 8)
-            if stored is None:
-                move(buffer)
+    result = cgutils.alloca_once(builder, kind.llvm)
+    with builder.if_else(is_partial, likely=False) as branches:
+        for branch, place in zip(branches, (staged, direct), strict=True):
+            with branch:
+                if stored is not None:
+                    builder.store(stored, place, align=1)
+                if place is staged:
+                    copy()
+                if stored is None:
+                    builder.store(builder.load(place, align=1), result)
     return builder.load(result) if stored is None else context.get_dummy_value()
 
 

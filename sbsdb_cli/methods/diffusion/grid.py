@@ -20,12 +20,15 @@ from sbsdb_cli.core.lanes import (
     as_u8,
     doubled,
     evens,
+    leading,
     load,
     maximum,
     minimum,
     paired,
     prefetch,
     store,
+    total,
+    where,
     widened,
 )
 
@@ -36,23 +39,27 @@ MOST_NOISE = 3  # grid levels; stretching a deep recording any further would onl
 
 
 @helper
+def _column_sums(plane: Array, top: int, count: int, x: int) -> Vector:
+    """Over so many rows, with the last row of the plane repeated."""
+    height, width = plane.shape
+    sums = widened(load(plane, top * width + x))
+    for row in range(top + 1, top + count):
+        sums += load(plane, min(row, height - 1) * width + x)
+    return sums
+
+
+@helper
 def _shrink_row(plane: Array, y: int, halvings: int, sums: Array) -> None:
     """The sums of a row of squares of 2^halvings pixels a side, with the edge repeated to fill them."""
-    height, width = plane.shape
-    rows, padded = range(y << halvings, y + 1 << halvings), -(-width >> halvings) << halvings
+    width, top, side = plane.shape[1], y << halvings, 1 << halvings
+    padded = -(-width >> halvings) << halvings
     for x in range(0, width, LANES):
-        columns = widened(load(plane, min(rows.start, height - 1) * width + x))
-        for row in range(rows.start + 1, rows.stop):
-            columns += load(plane, min(row, height - 1) * width + x)
-        for row in range(rows.stop, rows.stop + len(rows)):
+        store(sums, x // 2, paired(_column_sums(plane, top, side, x)))
+        for row in range(top + side, top + 2 * side):
             prefetch(plane, row * width + x)
-        store(sums, x // 2, paired(columns))
     if width < padded:
-        edge = 0
-        for row in rows:
-            edge += plane[min(row, height - 1), width - 1]
-        for x in range(width // 2, padded // 2):
-            sums[x] = 2 * edge
+        edge = total(where(leading(1), _column_sums(plane, top, side, width - 1), 0))
+        store(sums, width // 2, as_i32(2 * edge))
     for level in range(1, halvings):
         for x in range(0, padded >> level, LANES):
             store(sums, x // 2, paired(load(sums, x)))

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
+from sbsdb_cli.core.lanes import TILE
 from sbsdb_cli.core.separation import Separation
 from sbsdb_cli.core.settings import FILE_PRIMING, DiffusionSettings
 from sbsdb_cli.methods.diffusion.drawing import Drawing
 from sbsdb_cli.methods.diffusion.evidence import Evidence
-from sbsdb_cli.methods.diffusion.grid import Grid, halved
+from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.memory import SAMPLES
 from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
@@ -17,7 +18,7 @@ from sbsdb_cli.methods.diffusion.restless import Restless
 from sbsdb_cli.methods.diffusion.scene import Scene
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted
-from sbsdb_cli.methods.diffusion.tiles import empty_tiles, repeated
+from sbsdb_cli.methods.diffusion.tiles import Shading, empty_tiles, repeated
 from sbsdb_cli.methods.diffusion.window import Entry, Window
 
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
@@ -60,7 +61,7 @@ class DiffusionMethod:
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         # The first kernel starts numba; do that while the samples decode.
-        halved(np.zeros((2, 2), np.uint8), 1)
+        Shading.of(np.zeros((3, TILE, TILE), np.uint8))
         pictures = [frame.picture for frame in samples]
         self._grid = Grid(pictures, self._extent)
         self._window = Window(self._grid, self._settings.window, follows_exposure=not self._settings.freeze)

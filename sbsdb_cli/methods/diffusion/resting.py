@@ -4,7 +4,7 @@ import numpy as np
 
 from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, bits, load, store, where
+from sbsdb_cli.core.lanes import LANES, as_f32, bits, load, store, where
 from sbsdb_cli.core.shapes import Components, dilated
 from sbsdb_cli.methods.diffusion.ghosts import Comparison
 from sbsdb_cli.methods.diffusion.segmentation import Objects
@@ -23,11 +23,12 @@ def count_rest(
     """Run the clock of still foreground, and reset it where the scene shows. Whether any cell has settled."""
     seen = 0
     for i in range(0, seconds.size, LANES):
-        rests, before = (load(found, i) & load(still, i)) > 0, load(seconds, i)
-        after = where(load(hidden, i) > 0, where(rests, before + elapsed, before), 0)
+        before, hides, rests = load(seconds, i), load(hidden, i), load(found, i) & load(still, i)
+        after = where(hides > 0, before + as_f32(rests) * elapsed, 0)
+        marks = where(after >= enough, rests, 0)
+        seen |= bits(marks > 0)
+        store(settled, i, marks)
         store(seconds, i, after)
-        store(settled, i, rests & (after >= enough))
-        seen |= bits(rests & (after >= enough))
     return seen != 0
 
 

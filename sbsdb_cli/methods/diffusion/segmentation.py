@@ -142,9 +142,10 @@ def combine(contrast: Array, texture: Array, out: Array) -> None:
 def trim(score: Array, changed: Array, changed_around: Array, body_around: Array, bodies: Array) -> None:
     """Smoothing spreads a strong object over cells that did not change, and closes the gaps between limbs."""
     for i in range(0, bodies.size, LANES):
-        own = maximum(load(score, i), load(changed, i))
-        stands_out = (own > UNCHANGED) & (as_u16(own) * BLEED > load(changed_around, i))
-        store(bodies, i, load(bodies, i) & (stands_out | (load(body_around, i) == INNER_AREA)))
+        own, is_body = maximum(load(score, i), load(changed, i)), load(bodies, i)
+        around, inner = load(changed_around, i), load(body_around, i)
+        stands_out = (own > UNCHANGED) & (as_u16(own) * BLEED > around)
+        store(bodies, i, is_body & (stands_out | (inner == INNER_AREA)))
 
 
 @kernel
@@ -173,9 +174,9 @@ def cover_bodies(ratios: Ratios, top: int, end: int, room: Room) -> tuple[int, i
 @kernel
 def grade(cover: Array, thin: Array, changed: Array, out: Array) -> None:
     for i in range(0, out.size, LANES):
-        covered = load(cover, i)
-        in_rim = where(load(changed, i) > OUTLINE_LEVEL, as_u8(FOUND), IN_RIM)
-        grades = where((covered > RIM_COVER) | (load(thin, i) > 0), in_rim, minimum(covered, HIDDEN))
+        covered, is_thin, ratio = load(cover, i), load(thin, i), load(changed, i)
+        in_rim = where(ratio > OUTLINE_LEVEL, as_u8(FOUND), IN_RIM)
+        grades = where((covered > RIM_COVER) | (is_thin > 0), in_rim, minimum(covered, HIDDEN))
         store(out, i, where(covered == RIM_AREA, SOLID, grades))
 
 

@@ -11,8 +11,10 @@ from sbsdb_cli.core.compiling import f32, helper, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import (
     LANES,
+    Vector,
     absolute,
     as_i16,
+    as_u8,
     as_u16,
     bits,
     capped_sum,
@@ -44,31 +46,34 @@ STEPPED_LANES = sum(1 << lane for lane in range(0, LANES, CELL_STEP))
 UNCAST = Rule(lowest=ONE + 1, least_mean=1 - CASTER, least_area=LEAST_PATCH)
 
 
+@helper
+def _tint(chroma: Vector, ground: Vector, seen: Vector, known: Vector) -> Vector:
+    """|chroma - the dimmed ground's| × known. Where that could wrap round, it is far beyond any shadow's."""
+    away = (as_i16(chroma) - NEUTRAL) * known - (as_i16(ground) - NEUTRAL) * minimum(seen, known)
+    return where(gap(chroma, ground) < NEUTRAL, as_u16(absolute(away)), as_u16(known) * TINT)
+
+
 @kernel
 def discount_shadows(
     cells: Array, background: Array, contrast: Array, first: int, stop: int, possible: Array, unshaded: Array
 ) -> None:
-    """Mark what may be the background in another light, and clear its contrast if that is in these steps."""
+    """Mark what may be the background in another light, and clear its contrast if that is in these steps.
+
+    The light is seen / known. Both sides of each test are multiplied by `known`, to stay within 16 bits.
+    """
     size = contrast.size
     for i in range(0, size, LANES):
-        ratio = load(contrast, i)
-        is_possible = is_shaded = ratio > 0
-        if bits(is_possible):
-            # Light is seen / known. Both sides of each test are multiplied by `known`, to stay in 16 bits.
+        ratio, marks = load(contrast, i), as_u8(0)
+        if bits(ratio > 0):
             seen, known = as_i16(load(cells, i)) + 1, as_i16(load(background, i)) + 1
-            tint = as_u16(0)
-            for at in size + i, 2 * size + i:
-                chroma, ground = load(cells, at), load(background, at)
-                away = (as_i16(chroma) - NEUTRAL) * known - (as_i16(ground) - NEUTRAL) * minimum(seen, known)
-                tint = capped_sum(tint, as_u16(absolute(away)))
-                is_possible &= gap(chroma, ground) < NEUTRAL  # or `away` may have wrapped round
-            step = seen * STEPS
-            is_possible &= (
-                (tint < as_u16(known) * TINT) & (step >= known * DEEPEST) & (step < known * BRIGHTEST)
-            )
-            is_shaded = is_possible & (step >= known * first) & (step < known * stop)
-        store(possible, i, is_possible)
-        store(unshaded, i, where(is_shaded, 0, ratio))
+            blue = _tint(load(cells, size + i), load(background, size + i), seen, known)
+            red = _tint(load(cells, 2 * size + i), load(background, 2 * size + i), seen, known)
+            step, is_dimmed = seen * STEPS, capped_sum(blue, red) < as_u16(known) * TINT
+            is_possible = is_dimmed & (step >= known * DEEPEST) & (step < known * BRIGHTEST)
+            marks = where(is_possible, minimum(ratio, 1), 0)
+            ratio = where(is_possible & (step >= known * first) & (step < known * stop), 0, ratio)
+        store(possible, i, marks)
+        store(unshaded, i, ratio)
 
 
 @helper
