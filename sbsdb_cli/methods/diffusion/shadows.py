@@ -11,10 +11,14 @@ from sbsdb_cli.core.compiling import f32, helper, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import (
     LANES,
+    Vector,
     absolute,
-    as_f32,
+    as_i16,
     as_u8,
+    as_u16,
     bits,
+    capped_sum,
+    gap,
     leading,
     load,
     lowest_bit,
@@ -42,26 +46,34 @@ STEPPED_LANES = sum(1 << lane for lane in range(0, LANES, CELL_STEP))
 UNCAST = Rule(lowest=ONE + 1, least_mean=1 - CASTER, least_area=LEAST_PATCH)
 
 
+@helper
+def _tint(chroma: Vector, ground: Vector, seen: Vector, known: Vector) -> Vector:
+    """|chroma - the dimmed ground's| × known. Where that could wrap round, it is far beyond any shadow's."""
+    away = (as_i16(chroma) - NEUTRAL) * known - (as_i16(ground) - NEUTRAL) * minimum(seen, known)
+    return where(gap(chroma, ground) < NEUTRAL, as_u16(absolute(away)), as_u16(known) * TINT)
+
+
 @kernel
 def discount_shadows(
     cells: Array, background: Array, contrast: Array, first: int, stop: int, possible: Array, unshaded: Array
 ) -> None:
-    """Mark what may be the background in another light, and clear its contrast if that is in these steps."""
+    """Mark what may be the background in another light, and clear its contrast if that is in these steps.
+
+    The light is seen / known. Both sides of each test are multiplied by `known`, to stay within 16 bits.
+    """
     size = contrast.size
     for i in range(0, size, LANES):
-        ratio = load(contrast, i)
-        is_possible = is_shaded = ratio > 0
-        if bits(is_possible):
-            light = (as_f32(load(cells, i)) + 1) / (as_f32(load(background, i)) + 1)
-            tint = as_f32(0)
-            for at in size + i, 2 * size + i:
-                dimmed = minimum(light, 1) * (as_f32(load(background, at)) - NEUTRAL)
-                tint += absolute(as_f32(load(cells, at)) - NEUTRAL - dimmed)
-            step = as_u8(minimum(light * STEPS, BRIGHTEST))
-            is_possible &= (tint < TINT) & (step >= DEEPEST) & (step < BRIGHTEST)
-            is_shaded = is_possible & (step >= first) & (step < stop)
-        store(possible, i, is_possible)
-        store(unshaded, i, where(is_shaded, 0, ratio))
+        ratio, marks = load(contrast, i), as_u8(0)
+        if bits(ratio > 0):
+            seen, known = as_i16(load(cells, i)) + 1, as_i16(load(background, i)) + 1
+            blue = _tint(load(cells, size + i), load(background, size + i), seen, known)
+            red = _tint(load(cells, 2 * size + i), load(background, 2 * size + i), seen, known)
+            step, is_dimmed = seen * STEPS, capped_sum(blue, red) < as_u16(known) * TINT
+            is_possible = is_dimmed & (step >= known * DEEPEST) & (step < known * BRIGHTEST)
+            marks = where(is_possible, minimum(ratio, 1), 0)
+            ratio = where(is_possible & (step >= known * first) & (step < known * stop), 0, ratio)
+        store(possible, i, marks)
+        store(unshaded, i, ratio)
 
 
 @helper

@@ -84,10 +84,9 @@ def test_evidence_is_made_of_its_parts(random, dtype):
         evidence.nearest_distances(cells, background, known, colour.limit),
         evidence.gradient_distances(cells, background),
     )
-    assert_array_equal(
-        evidence.Evidence.of(cells, background, known, colour, texture),
-        [distance, gradient, colour.ratio(distance), texture.ratio(gradient)],
-    )
+    found = evidence.Evidence(*np.empty((4, *distance.shape), np.uint8))
+    evidence.measure(cells, background, known, colour.limits, texture.limits, found)
+    assert_array_equal(found, [distance, gradient, colour.ratio(distance), texture.ratio(gradient)])
 
 
 @twin_of(segmentation.combine)
@@ -125,7 +124,7 @@ def count_round(mask, radius):
     return ndimage.convolve(mask.astype(int), np.ones((2 * radius + 1,) * 2, int), mode="nearest")
 
 
-@twin_of(segmentation.segment, segmentation.cover_bodies, segmentation.classify)
+@twin_of(segmentation.segment, segmentation.cover_bodies, segmentation.grade)
 def test_segmentation_of_some_rows_equals_that_of_all(random, dtype):
     shape, (top, end) = (96, 8 * int(random.integers(1, 12))), np.sort(random.integers(-20, 116, 2)).clip(0)
     changed, fine, texture = noise(random, (3, *shape)) * (
@@ -155,7 +154,8 @@ def test_segmentation_of_some_rows_equals_that_of_all(random, dtype):
     solid, doubtful, hidden = cover == 25, (cover > 11) | thin, (cover > 0) | thin
     found = solid | doubtful & (changed > 51)
     beside = components(hidden, lambda cells: found[cells].sum() >= 60)
-    assert_array_equal(objects.planes, [solid, doubtful & ~solid, found, hidden, beside])
+    assert_array_equal(objects.grades, np.sum([solid, doubtful, found, hidden], axis=0))
+    assert_array_equal(objects.beside_a_body[objects.rows], beside[objects.rows])
     assert hidden[objects.rows].sum() == hidden.sum()
     assert_array_equal(objects.visible_tiles, ~hidden.reshape(12, 8, -1, 8).any(axis=(1, 3)))
 
@@ -178,17 +178,15 @@ def test_count_rest(random, dtype):
 @twin_of(shadows.discount_shadows, shadows.unshade)
 def test_discount_shadows(random, dtype):
     shape = grid_shape(random)
-    background = near(random, np.full((3, *shape), 128), 20)
-    cells = np.stack([noise(random, shape), *near(random, background[1:])])
+    background = near(random, np.full((3, *shape), 128), random.choice([20, 160]))
+    cells = np.stack([noise(random, shape), *near(random, background[1:], random.choice([12, 255]))])
     cells[..., : shape[1] // 2] = near(random, background, 3)[..., : shape[1] // 2]
     contrast, (first, stop) = noise(random, shape) * blobs(random, shape), np.sort(random.integers(0, 27, 2))
     marks, unshaded, uncast = planes = noise(random, (3, *shape))
     is_any = shadows.unshade(cells, background, contrast, first, stop, shapes.run_table(shape), planes)
-    light = (cells[0] + np.float32(1)) / (background[0] + np.float32(1))
-    tint = np.abs(
-        cells[1:] - np.float32(128) - np.minimum(light, 1) * (background[1:] - np.float32(128))
-    ).sum(axis=0)
-    step = (light * np.float32(shadows.STEPS)).astype(int)
+    light = (cells[0] + 1.0) / (background[0] + 1.0)
+    tint = np.abs(cells[1:] - 128.0 - np.minimum(light, 1) * (background[1:] - 128.0)).sum(axis=0).round(9)
+    step = (light * shadows.STEPS).round(9).astype(int)
     possible = (contrast > 0) & (tint < shadows.TINT) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
     assert_array_equal(marks, possible)
     assert_array_equal(unshaded, contrast * ~(possible & (step >= first) & (step < stop)))
