@@ -18,7 +18,7 @@ only. An error is one line. The same input and settings give the same masks on a
 | 0 | done |
 | 1 | failed, for at least one input |
 | 2 | wrong usage, which includes an option that the chosen method cannot honour |
-| 130, 143 | stopped by Ctrl-C or SIGTERM |
+| 129, 130, 143 | stopped by SIGHUP, Ctrl-C or SIGTERM |
 | 141 | the program that read standard output closed it; nothing is printed |
 """
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
+from numbers import Integral
 from typing import Any, Literal, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from sbsdb_cli.analysis.events import Event
 from sbsdb_cli.analysis.result import Result, array_of
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.options import settings_from, suggestion
+from sbsdb_cli.core.options import settings_from
 from sbsdb_cli.core.settings import Basis, Polarity
 from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read import open_source
@@ -66,17 +67,15 @@ class EventOptions(Options, total=False):
 
 @contextmanager
 def _analysis(clip: Clip, threads: int | None, options: Mapping[str, Any], kind: Any) -> Iterator[Analysis]:
-    if unknown := sorted(options.keys() - kind.__optional_keys__):
-        raise SettingsError(f"unknown option '{unknown[0]}'{suggestion(unknown[0], kind.__optional_keys__)}")
-    if threads is not None and not (isinstance(threads, int) and threads >= 1):
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise SettingsError(f"threads must be 1 or more, not {threads!r}")
-    settings = settings_from(options)
+    settings, threads = settings_from(options, kind.__optional_keys__), int(threads or 0)
     if isinstance(clip, str | os.PathLike):
-        source = open_source(os.fspath(clip), settings.reading, threads=threads or 0)
+        source = open_source(os.fspath(clip), settings.reading, threads=threads)
     else:
         source = array_source(clip, settings.reading)
     with closing(source):
-        analysis = Analysis(source, settings, threads or 0)
+        analysis = Analysis(source, settings, threads)
         yield analysis
     for warning in source.warnings:
         log.warning(warning)

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -17,9 +17,15 @@ from sbsdb_cli.core.settings import EventSettings, Position
 HEAT_PIXELS = 250_000  # at most; about what a preview can show
 
 
-def events_in(results: Iterator[Result], settings: EventSettings, rate: Fraction) -> Iterator[Event]:
+def events_in(
+    results: Iterator[Result],
+    settings: EventSettings,
+    rate: Fraction,
+    on_frame: Callable[[Result, int], None] = lambda result, moving_area: None,
+) -> Iterator[Event]:
     finder = EventFinder(settings, rate)
     for result, moving in moving_areas(results):
+        on_frame(result, moving)
         yield from finder.add(result.number, result.time, moving)
     yield from finder.finish()
 
@@ -34,25 +40,22 @@ class Activity:
         self, results: Iterator[Result], settings: EventSettings, rate: Fraction, at: Position | None
     ) -> None:
         self.times, self.found, self.moving = array("d"), array("q"), array("q")  # areas, in pixels
-        self.events: list[Event] = []
-        finder, most = EventFinder(settings, rate), -1
-        for result, moving in moving_areas(results):
-            step = math.ceil(math.sqrt(result.mask.size / HEAT_PIXELS))
-            marks = result.mask[::step, ::step]
-            if not self.times:
-                self.heat, self.first_number = np.zeros(marks.shape, np.uint32), result.number
-            if len(result.table):
-                self.heat += marks & 1
-            frame = result.separation.frame
-            is_due = at is not None and (frame.number if isinstance(at, int) else frame.time) <= at
-            if not self.times or is_due or (at is None and moving > most):
-                self.chosen, most = result, moving
-            self.times.append(result.time)
-            self.found.append(int(result.table[:, AREA].sum()))
-            self.moving.append(moving)
-            self.events += finder.add(result.number, result.time, moving)
-        self.events += finder.finish()
-        self._interval = float(1 / rate)
+        self._at, self._interval, self._most = at, float(1 / rate), 0
+        self.events = list(events_in(results, settings, rate, self._add))
+
+    def _add(self, result: Result, moving: int) -> None:
+        step = math.ceil(math.sqrt(result.mask.size / HEAT_PIXELS))
+        marks = result.mask[::step, ::step]
+        if not self.times:
+            self.heat, self.first_number = np.zeros(marks.shape, np.uint32), result.number
+        if len(result.table):
+            self.heat += marks & 1
+        at, frame = self._at, result.separation.frame
+        if not self.times or (moving > self._most if at is None else frame.place_like(at) <= at):
+            self.chosen, self._most = result, moving
+        self.times.append(result.time)
+        self.found.append(int(result.table[:, AREA].sum()))
+        self.moving.append(moving)
 
     @property
     def extent(self) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sbsdb_cli.core.settings import EventSettings
 
+PAUSE_FRAMES = 2.5  # a longer step in time is a recorder that paused, as nothing moved
 TOLERANCE = 1e-6  # seconds; five frames at 25 fps must count as 0.2 s
 
 
@@ -27,8 +28,11 @@ class EventFinder:
         self._still_since: float | None = None
 
     def add(self, number: int, time: float, moving_area: int) -> list[Event]:
-        if not moving_area and self._still_since is None:
-            self._still_since = time
+        if self._open and self._still_since is None:
+            if time - self._open.end_time > PAUSE_FRAMES * self._interval:
+                self._still_since = self._open.end_time + self._interval
+            elif not moving_area:
+                self._still_since = time
         is_over = (
             self._still_since is not None and time - self._still_since >= self._settings.merge - TOLERANCE
         )

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from typing import Any
 
@@ -14,8 +13,8 @@ from sbsdb_cli.cli.events import events
 from sbsdb_cli.cli.preview import preview
 from sbsdb_cli.cli.run import run
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
-from sbsdb_cli.core.names import URL, shown
-from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal, tune_for_speed
+from sbsdb_cli.core.names import URL, shown, without_passwords
+from sbsdb_cli.core.process import BY_SIGNAL, exit_on_signals, tune_for_speed
 
 FAILED, WRONG_USAGE, PIPE_CLOSED = 1, 2, BY_SIGNAL + 13
 
@@ -46,12 +45,12 @@ def sbsdb() -> None:
     """
 
 
-def _without_passwords(message: str, arguments: list[str]) -> str:
+def _safe(message: str, arguments: list[str]) -> str:
     """A message may quote any argument that it finds wrong."""
     for url in filter(None, map(URL.search, arguments)):
         for quoted in (url[0], repr(url[0])[1:-1]):
             message = message.replace(quoted, shown(url[0]))
-    return message
+    return without_passwords(message)
 
 
 def exit_status(arguments: list[str]) -> int:
@@ -69,14 +68,13 @@ def exit_status(arguments: list[str]) -> int:
         message, status = str(error), FAILED
     except MemoryError:
         message, status = "out of memory", FAILED
-    click.echo(f"sbsdb: error: {' '.join(_without_passwords(message, arguments).splitlines())}", err=True)
+    click.echo(f"sbsdb: error: {' '.join(_safe(message, arguments).splitlines())}", err=True)
     return status
 
 
 def main() -> None:
     tune_for_speed()
-    signal.signal(signal.SIGINT, exit_by_signal)
-    signal.signal(signal.SIGTERM, exit_by_signal)
+    exit_on_signals()
     status = exit_status(sys.argv[1:])
     if status == PIPE_CLOSED:  # or Python would complain when it flushes standard output
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

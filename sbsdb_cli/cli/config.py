@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from sbsdb_cli.core.errors import SettingsError, reported_as
+from sbsdb_cli.core.names import URL
 from sbsdb_cli.core.options import listed_regions, names_a_file, suggestion
 
 
@@ -21,17 +22,21 @@ def _flattened(value: Any) -> Iterable[Any]:
     return (part for item in value for part in _flattened(item)) if isinstance(value, list) else [value]
 
 
+def _beside(folder: Path, name: str) -> str:
+    return str(folder / name) if name and not URL.match(name) else name
+
+
 def _as_flag_value(key: str, value: Any, option: click.Option, folder: Path) -> Any:
     """What the user would have typed. Pictures are found from the file's own folder."""
     if option.is_flag != isinstance(value, bool):
         raise SettingsError(f"{key} must {'' if option.is_flag else 'not '}be true or false")
     if option.multiple:
         texts = [",".join(map(str, _flattened(region))) for region in listed_regions(value)]
-        return [str(folder / text) if names_a_file(text) else text for text in texts]
+        return [_beside(folder, text) if names_a_file(text) else text for text in texts]
     if isinstance(value, list | dict) and key != "blocks":
         raise SettingsError(f"{key} takes one value")
     if key == "reference":
-        return str(folder / str(value))
+        return _beside(folder, str(value))
     return value if option.is_flag else "x".join(map(str, _flattened(value)))
 
 

@@ -1,7 +1,7 @@
 """From a command's options to its exit status."""
 
+import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from sbsdb_cli.cli.report import Report
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
 from sbsdb_cli.core.names import STANDARD_STREAM, Input, shown
 from sbsdb_cli.core.options import PARSERS, settings_from
-from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal
+from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal, stop_signals
 from sbsdb_cli.jobs.inputs import inputs_of, listed_in
 from sbsdb_cli.jobs.job import Job, Observer, Summary, Task
 from sbsdb_cli.jobs.planning import Plan
@@ -24,7 +24,6 @@ from sbsdb_cli.write.paths import EVENTS, OBJECTS
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 ECHO_SECONDS = 1  # timeout(1) sends its signal twice: to the process, and to its group
 CLUSTER_WINDOW = 4096  # jobs that a scheduler holds at a time, unless --jobs says
 
@@ -40,7 +39,7 @@ def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
             exit_by_signal(number, None)
         stop.set()
 
-    usual = [signal.signal(number, hear) for number in STOP_SIGNALS]
+    usual = {number: signal.signal(number, hear) for number in stop_signals()}
     try:
         yield
     except SbsdbError as error:
@@ -51,7 +50,7 @@ def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
         if not heard:  # or else the next program has been stopped too
             raise
     finally:
-        for number, handler in zip(STOP_SIGNALS, usual, strict=True):
+        for number, handler in usual.items():
             signal.signal(number, handler)
     if heard:
         raise click.exceptions.Exit(BY_SIGNAL + heard[0][0])
@@ -113,19 +112,17 @@ def execute(task: Task, outputs: dict[str, str | None], options: dict[str, Any])
         )
     if options["jobs"] is not None and options["jobs"] < 1:
         raise SettingsError("--jobs must be 1 or more")
-    if "" in names:
-        raise SettingsError("an input's name is empty")
     piped = [kind for kind, path in paths.items() if path == STANDARD_STREAM]
     if piped and "json" in given:
         raise SettingsError(f"--json and the {piped[0]} cannot share standard output")
-    if piped and piped != [OBJECTS] and sys.stdout.isatty():
+    if piped and piped != [OBJECTS] and os.isatty(1):
         raise SettingsError(f"the {piped[0]} would go to the terminal; pipe it to a program such as ffmpeg")
     flags = [name in given for name in ("overwrite", "allow_damaged", "resume")]
     plan = Plan(Job(task, Input(""), paths, settings, *flags), inputs_of(names))
     scheduler = given.get("scheduler")
     if scheduler is not None and (piped or plan.is_live):
         raise SettingsError("a cluster can neither read a live input nor write to standard output")
-    report = Report("quiet" in given, "json" in given, task == "events" and EVENTS not in paths)
+    report = Report("quiet" in given, "json" in given, task == "events" and EVENTS not in paths, bool(piped))
     if len(plan) == 1 and scheduler is None:
         _do_here(next(iter(plan)), plan.is_live, report)
     else:

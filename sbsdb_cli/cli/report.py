@@ -1,6 +1,7 @@
 """What a command says while it works, and about each input when it is done."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,16 +33,17 @@ def _described(summary: Summary) -> str:
 class Report:
     """Messages and the bar go to standard error, and data to standard output."""
 
-    def __init__(self, is_quiet: bool, as_json: bool, prints_events: bool) -> None:
+    def __init__(self, is_quiet: bool, as_json: bool, prints_events: bool, is_piped: bool) -> None:
         self._is_quiet, self._prints_summaries = is_quiet, as_json and not prints_events
         self._events = EventsWriter(standard_output(), as_json) if prints_events else None
+        self._has_bar = sys.stderr.isatty() and not is_quiet and not (is_piped and os.isatty(1))
         self._bar: Any = None
         self.counts = dict.fromkeys(("done", "skipped", "failed"), 0)
 
     @contextmanager
     def showing(self, unit: str, total: int | None = None) -> Iterator[None]:
         """With a progress bar, on a terminal."""
-        if sys.stderr.isatty() and not self._is_quiet:
+        if self._has_bar:
             from tqdm import tqdm
 
             self._bar = tqdm(total=total, unit=f" {unit}", leave=False)

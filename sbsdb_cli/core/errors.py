@@ -24,6 +24,10 @@ class OutputError(SbsdbError):
     """An output cannot be written, or writing it would lose data."""
 
 
+class ClusterLostError(SbsdbError):
+    """No further job of a batch can be run."""
+
+
 def cause_of(error: BaseException) -> str:
     """A library's error on one line, without its error number or its copy of the path."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__

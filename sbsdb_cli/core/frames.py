@@ -99,6 +99,10 @@ class Frame:
     def name(self) -> str:
         return self.stem or f"{self.number:06d}"
 
+    def place_like(self, position: int | Fraction) -> int | Fraction:
+        """Its number or its time: whichever the position is."""
+        return self.number if isinstance(position, int) else self.time
+
 
 class Extent(NamedTuple):
     """The part of the frame that a method is shown."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 STANDARD_STREAM = "-"
 URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
+URL_IN_TEXT = re.compile(r"\b((?:rt[sm]p|http)s?|[a-z]{2,}(?=://)):/+(\S*[^\s:'\"])", re.IGNORECASE)
 
 
 def is_live(name: str) -> bool:
@@ -29,11 +30,19 @@ def shown(name: str) -> str:
     """The name for messages, tables and records: a URL without its user, password and parameters."""
     if name == STANDARD_STREAM:
         return "stdin"
-    if not (url := URL.match(name)):
-        return name
+    url = URL.match(name)
+    return name if url is None else _without_secrets(url)
+
+
+def without_passwords(text: str) -> str:
+    """For a message that may quote a URL, even a mistyped one."""
+    return URL_IN_TEXT.sub(lambda url: _without_secrets(url) if re.search("[@?=]", url[2]) else url[0], text)
+
+
+def _without_secrets(url: re.Match[str]) -> str:
     # Passwords are seldom escaped, so one may hold "/", "?" or "@", in the user's place or as a parameter.
     before, _, place = url[2].rpartition("@")
-    if re.search("[?&;/].*=", before):
+    if re.search("[?#]|[&;/].*=", before):
         return f"{url[1]}://..."
     return f"{url[1]}://{re.split('[?#&;=]', place)[0]}"
 

@@ -4,7 +4,7 @@ import difflib
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields
 from fractions import Fraction
 from numbers import Real
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.core.limits import MAX_SIDE
+from sbsdb_cli.core.names import is_live, without_passwords
 from sbsdb_cli.core.settings import (
     METHOD_SETTINGS,
     DiffusionSettings,
@@ -26,6 +27,7 @@ from sbsdb_cli.core.settings import (
 SECONDS = r"([0-9]+\.?[0-9]*|\.[0-9]+)"
 COORDINATES = re.compile(r"[-+0-9.,;\s()]*")
 RECTANGLE_NUMBERS, FEWEST_POLYGON_NUMBERS = 4, 6
+LONGEST_QUOTE = 80  # characters
 
 
 class Parser(NamedTuple):
@@ -35,7 +37,7 @@ class Parser(NamedTuple):
 
 def _number(kind: type[int] | type[float], word: str = "", meaning: Any = None) -> Parser:
     return Parser(
-        lambda value: meaning if word and value == word else kind(str(value)),
+        lambda value: meaning if word and value == word else kind(str(value).removesuffix(".0")),
         f"a {'whole ' if kind is int else ''}number" + (f" or '{word}'" if word else ""),
     )
 
@@ -57,8 +59,15 @@ def _blocks(value: Any) -> tuple[int, int]:
     return int(across), int(down)
 
 
+def _path(value: Any) -> str:
+    name = os.fsdecode(value)
+    if not name or is_live(name):
+        raise ValueError(value)
+    return name
+
+
 def _is_picture(value: Any) -> bool:
-    return getattr(value, "ndim", 0) == 2 and value.shape[1] > RECTANGLE_NUMBERS
+    return getattr(value, "ndim", 0) in (2, 3) and value.shape[1] > RECTANGLE_NUMBERS
 
 
 def names_a_file(region: object) -> bool:
@@ -67,13 +76,16 @@ def names_a_file(region: object) -> bool:
 
 def _region(value: Any) -> Region:
     if names_a_file(value):
-        return str(os.fspath(value))
+        return _path(value)
     if _is_picture(value):
         return value
     if isinstance(value, str):
         value = re.findall(r"[^,;\s()]+", value)
     parts = (item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in value)
-    numbers = tuple(round(float(number)) for part in parts for number in part)
+    exact = [float(number) for part in parts for number in part]
+    if max(exact) <= 1 and any(number % 1 for number in exact):  # shares of the frame, and not pixels
+        raise ValueError(value)
+    numbers = tuple(map(round, exact))
     is_rectangle = len(numbers) == RECTANGLE_NUMBERS and min(numbers[2:]) > 0
     is_polygon = len(numbers) >= FEWEST_POLYGON_NUMBERS and len(numbers) % 2 == 0
     if not (is_rectangle or is_polygon) or max(map(abs, numbers)) > 2 * MAX_SIDE:
@@ -87,17 +99,19 @@ def listed_regions(value: Any) -> list[Any]:
         return [value]
     items = list(value)
     first = items[0] if items else ""
-    is_corner = hasattr(first, "__len__") and len(first) == 2 and isinstance(first[0], Real)
+    is_corner = isinstance(first, Iterable) and [isinstance(one, Real) for one in first] == [True] * 2
     return [items] if is_corner or isinstance(first, Real) else items
 
 
 POSITION = Parser(_position, "a frame number (120) or a time (4.8s, 1:30, 01:02:03.5)")
-REGION = Parser(_region, "a rectangle x,y,width,height, a polygon x1,y1,x2,y2,x3,y3,... or a mask picture")
+REGION = Parser(
+    _region, "a rectangle x,y,width,height or a polygon x1,y1,x2,y2,... in pixels, or a mask picture"
+)
 SWITCH = Parser([False, True].index, "true or false")
 WORD = Parser(str, "a word")
 PARSERS = {
     "method": WORD,
-    "reference": Parser(os.fspath, "a path"),
+    "reference": Parser(_path, "a file or a folder"),
     "start": POSITION,
     "end": POSITION,
     "at": POSITION,
@@ -140,16 +154,17 @@ def _parsed(name: str, value: Any) -> Any:
     try:
         return PARSERS[name].parse(value)
     except (ArithmeticError, TypeError, ValueError):
-        shown = " ".join(str(value).split())
+        shown = " ".join(without_passwords(str(value)).split())
+        shown = shown if len(shown) <= LONGEST_QUOTE else f"{shown[:LONGEST_QUOTE]}..."
         raise SettingsError(f"{flag_of(name)}: '{shown}' is not {PARSERS[name].expected}") from None
 
 
-def settings_from(options: Mapping[str, Any]) -> Settings:
+def settings_from(options: Mapping[str, Any], known: Collection[str] = PARSERS.keys()) -> Settings:
     """From the options that were given, as text or as values. None stands for the default."""
     values: dict[str, Any] = {}
     for name, value in options.items():
-        if name not in PARSERS:
-            raise SettingsError(f"unknown option '{name}'{suggestion(name, PARSERS)}")
+        if name not in known:
+            raise SettingsError(f"unknown option '{name}'{suggestion(name, known)}")
         if value is not None and PARSERS[name] is REGION:
             values[name] = tuple(_parsed(name, region) for region in listed_regions(value))
         elif value is not None:

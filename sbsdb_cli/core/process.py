@@ -4,9 +4,11 @@ import gc
 import os
 import signal
 import sys
+import threading
 
 BY_SIGNAL = 128  # plus the signal's number: the exit status that shells give
 COLLECT_EVERY = 20_000  # new objects
+REPEAT_SECONDS = 0.02
 
 
 def tune_for_speed() -> None:
@@ -17,7 +19,28 @@ def tune_for_speed() -> None:
     gc.set_threshold(COLLECT_EVERY)
 
 
+def stop_signals() -> list[int]:
+    hang_up = getattr(signal, "SIGHUP", None)
+    is_heeded = hang_up is not None and signal.getsignal(hang_up) != signal.SIG_IGN  # not under nohup
+    return [signal.SIGINT, signal.SIGTERM, *([hang_up] if hang_up and is_heeded else [])]
+
+
 def exit_by_signal(number: int, _: object) -> None:
     # Unwinding removes the unfinished outputs; a second signal must not cut that short.
     signal.signal(number, signal.SIG_IGN)
     sys.exit(BY_SIGNAL + number)
+
+
+def _repeat_lost_exit(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised in a destructor, or in a callback from C."""
+    if isinstance(lost.exc_value, SystemExit) and isinstance(status := lost.exc_value.code, int):
+        signal.signal(status - BY_SIGNAL, exit_by_signal)
+        threading.Timer(REPEAT_SECONDS, os.kill, (os.getpid(), status - BY_SIGNAL)).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
+def exit_on_signals() -> None:
+    sys.unraisablehook = _repeat_lost_exit
+    for number in stop_signals():
+        signal.signal(number, exit_by_signal)

@@ -1,5 +1,6 @@
 """What the end of a file's name says about it."""
 
+RECORD_SUFFIX = ".sbsdb.json"
 TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {
     ".png",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sbsdb_cli.analysis.events import Event
-from sbsdb_cli.core.errors import SbsdbError, cause_of
+from sbsdb_cli.core.errors import ClusterLostError, SbsdbError, cause_of
 from sbsdb_cli.core.limits import memory_at_hand, usable_cores
 from sbsdb_cli.core.names import Input
 from sbsdb_cli.jobs.job import Job, Observer, Summary
@@ -97,6 +97,8 @@ def outcomes(executor: Executor, jobs: Iterable[Job], most: int) -> Iterator[tup
         place, job = running.pop(future)
         try:
             outcome = future.result()
+        except ClusterLostError:
+            raise
         except Exception as error:
             outcome = Outcome(_failure(job, error), [])
         yield place, job, outcome

@@ -11,7 +11,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from sbsdb_cli.core.errors import SettingsError, reported_as
-from sbsdb_cli.core.names import STANDARD_STREAM, Input, is_live, is_pattern, shown
+from sbsdb_cli.core.names import (
+    STANDARD_STREAM,
+    URL_IN_TEXT,
+    Input,
+    is_live,
+    is_pattern,
+    shown,
+    without_passwords,
+)
 from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES
 
 
@@ -47,6 +55,12 @@ def _is_frame(name: str) -> bool:
 def _expanded(names: Iterable[str]) -> Iterator[str]:
     """A quoted glob of pictures is one sequence. One of clips stands for each of them."""
     for name in names:
+        if not name:
+            raise SettingsError("an input's name is empty")
+        if URL_IN_TEXT.search(name) and not is_live(name) and not os.path.lexists(name):
+            raise SettingsError(
+                f"{without_passwords(name)}: neither a file nor a URL such as rtsp://host/path"
+            )
         matches = sorted(glob.iglob(name)) if is_pattern(name) and not is_live(name) else []
         yield from matches if matches and not any(map(_is_frame, matches)) else [name]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from sbsdb_cli.core.errors import SettingsError
+from sbsdb_cli.core.errors import InputError, SettingsError, reported_as
 from sbsdb_cli.core.names import STANDARD_STREAM, URL, Input, is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.write import paths
@@ -76,6 +76,11 @@ class Plan:
             for match in PLACEHOLDER.finditer(template):
                 if match[1] not in FIELDS:
                     raise SettingsError(f"{template}: {match[0]} is neither {{stem}} nor {{parent}}")
+        settings = self._pattern.settings
+        for name in filter(None, [settings.reference, *settings.selection.pictures]):
+            if not is_pattern(name):
+                with reported_as(InputError, name):
+                    os.stat(name)
         is_piped = STANDARD_STREAM in outputs.values()
         if is_piped and len(self) > 1:
             raise SettingsError("standard output cannot take the results of several inputs")

@@ -2,12 +2,13 @@
 
 import json
 import math
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.names import is_live, shown
+from sbsdb_cli.core.names import is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.read import files_of
 from sbsdb_cli.write.claims import Origin, is_own_result
@@ -39,6 +40,12 @@ def _settings_of(job: Job) -> dict[str, Any]:
     return json.loads(json.dumps({name: _stored(value) for name, value in values.items()}, default=str))
 
 
+def _are_whole_folder(images: list[Path]) -> bool:
+    with suppress(InputError):
+        return files_of(str(images[0].parent)) == images
+    return False
+
+
 class Provenance:
     """Taken before any frame is read, so that an input that grows meanwhile counts as changed."""
 
@@ -46,15 +53,17 @@ class Provenance:
         self._job, settings = job, job.settings
         self._is_live = is_live(job.input.name)
         self._files = [] if self._is_live else files_of(job.input.name, job.input.images)
+        self._name = shown(job.input.name)
+        is_selection = job.input.images or (self._files and is_pattern(self._name))
+        if is_selection and _are_whole_folder(self._files):  # the same input, however it is spelt
+            self._name = str(self._files[0].parent)
         for name in filter(None, [settings.reference, *settings.selection.pictures]):
-            if is_live(name):
-                raise InputError(f"{shown(name)}: a reference or a region must be a file")
             self._files += files_of(name)
         with reported_as(InputError, shown(job.input.name)):
             self.record = Record(settings=_settings_of(job), input_state=state_of(self._files))
 
     def origin(self, stems: list[str]) -> Origin:
-        return Origin(shown(self._job.input.name), self._files, stems, self._is_live)
+        return Origin(self._name, self._files, stems, self._is_live)
 
     def _finished(self, kind: str, name: str) -> Record | None:
         target = Target(Path(name), is_folder=not file_suffix(name))
@@ -66,7 +75,9 @@ class Provenance:
         ):
             return None
         if target.is_folder:
-            files = sum(record.owns(file.name) for file in target.path.glob("*.png"))
+            files = sum(
+                record.owns(file.name) and file.stat().st_size > 0 for file in target.path.glob("*.png")
+            )
             return record if files == record.frames else None
         return record
 

@@ -3,7 +3,7 @@
 import bisect
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -39,6 +39,7 @@ class _Run:
         self._outputs = Outputs(names, source.info, self._origin, job.overwrite, job.threads)
         self.written: list[str] = []
         self.notes: list[str] = []
+        self.warnings: list[str] = []
 
     def _record(self) -> Record:
         analysis = self.analysis
@@ -92,15 +93,12 @@ class _Run:
         events: list[Event] = []
         times = array("d")
 
-        def timed(results: Iterator[Result]) -> Iterator[Result]:
-            for result in results:
+        def note_time(result: Result, _: int) -> None:
+            if clips:
                 times.append(result.time)
-                yield result
 
         with self.analysis.running(lambda result: result.table) as results, self._outputs:
-            for event in events_in(
-                timed(results) if clips else results, job.settings.events, source.info.rate
-            ):
+            for event in events_in(results, job.settings.events, source.info.rate, note_time):
                 events.append(event)
                 self._outputs.write(job.input.label or source.name, {paths.EVENTS: event})
                 self._observer.on_event(event)
@@ -124,6 +122,7 @@ class _Run:
         with read_ahead(source.pick(sorted(set().union(*spans))), self.analysis.depth) as frames:
             names = clips.write(spans, frames, sound, self._record())
         self.written += names
+        self.warnings += clips.warnings
 
     def preview(self) -> None:
         from sbsdb_cli.write.preview import draw_preview  # slow to import, and most runs never need it
@@ -160,5 +159,5 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
         time.perf_counter() - began,
         this.written,
         [*notes, *analysis.notes, *this.notes],
-        source.warnings + ([str(analysis.damage)] if analysis.damage else []),
+        source.warnings + this.warnings + ([str(analysis.damage)] if analysis.damage else []),
     )

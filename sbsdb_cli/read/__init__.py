@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Event
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.names import is_live, is_pattern
+from sbsdb_cli.core.names import is_live, is_pattern, without_passwords
 from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.images import ImageSource, images_among, is_image
 from sbsdb_cli.read.source import Source
@@ -19,7 +19,9 @@ __all__ = ["Source", "files_of", "open_source"]
 def files_of(name: str, images: Sequence[str] = ()) -> list[Path]:
     """The files that make up an input, in order. `images` are a sequence that was given file by file."""
     path = Path(name)
-    with reported_as(InputError, name):
+    if not name:
+        raise InputError("an input's name is empty")
+    with reported_as(InputError, without_passwords(name)):
         if images:
             return images_among(name, map(Path, images))
         if path.is_dir():

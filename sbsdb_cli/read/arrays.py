@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sbsdb_cli.core.errors import InputError
+from sbsdb_cli.core.errors import InputError, reported_as
 from sbsdb_cli.core.frames import Array, ClipInfo, Frame
 from sbsdb_cli.core.limits import check_frame_size
 from sbsdb_cli.core.settings import ASSUMED_RATE, ReadSettings
@@ -21,7 +21,8 @@ COLOUR_CHANNELS = (3, 4)
 
 
 def _pixels(frame: Any, number: int) -> Array:
-    pixels = np.asarray(frame)
+    with reported_as(InputError, f"{NAME}: frame {number} is not an array"):
+        pixels = np.asarray(frame)
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if pixels.ndim not in (2, 3) or channels not in (1, *COLOUR_CHANNELS) or not pixels.size:
         raise InputError(

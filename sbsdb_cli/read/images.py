@@ -11,7 +11,7 @@ import numpy as np
 from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
 from sbsdb_cli.core.frames import Array, ClipInfo, FloatScale, Frame, Picture
 from sbsdb_cli.core.settings import ASSUMED_RATE, ReadSettings
-from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES
+from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, RECORD_SUFFIX, TIFF_SUFFIXES
 from sbsdb_cli.read.orientation import Orientation
 from sbsdb_cli.read.source import Frames, RereadableSource
 from sbsdb_cli.read.stills import StillDecoder, needs_scale, scale_for
@@ -36,6 +36,13 @@ def images_among(name: str, paths: Iterable[Path]) -> list[Path]:
     ]
     if not images:
         raise InputError(f"{name}: no image files found")
+    records = {
+        record for folder in {path.parent for path in images} for record in folder.glob(f".*{RECORD_SUFFIX}")
+    }
+    if records:  # a plate or a preview that was saved among the frames is none of them
+        images = [
+            path for path in images if path.with_name(f".{path.name}{RECORD_SUFFIX}") not in records
+        ] or images
     images.sort(key=natural_key)
     stem, uses = Counter(path.stem for path in images).most_common(1)[0]
     if uses > 1:

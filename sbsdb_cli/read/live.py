@@ -3,17 +3,12 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 
 from sbsdb_cli.core.errors import DamagedInputError, SettingsError
 from sbsdb_cli.core.frames import ClipInfo, Frame, Sampling
 from sbsdb_cli.core.limits import check_memory
-from sbsdb_cli.core.settings import Position, ReadSettings
+from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.source import Frames, Source, spread
-
-
-def _place(frame: Frame, like: Position) -> int | Fraction:
-    return frame.number if isinstance(like, int) else frame.time
 
 
 class LiveSource(Source):
@@ -29,11 +24,11 @@ class LiveSource(Source):
     def _within_span(self, frames: Iterator[Frame]) -> Frames:
         start, end = self.settings.start, self.settings.end
         for frame in frames:
-            if (start is None or _place(frame, start) >= start) and (
-                end is None or _place(frame, end) <= end
+            if (start is None or frame.place_like(start) >= start) and (
+                end is None or frame.place_like(end) <= end
             ):
                 yield frame
-            if end is not None and _place(frame, end) >= end:
+            if end is not None and frame.place_like(end) >= end:
                 return
 
     def frames(self, first: int = 1) -> Frames:

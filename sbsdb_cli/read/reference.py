@@ -7,14 +7,11 @@ from dataclasses import replace
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import InputError
 from sbsdb_cli.core.frames import Frame, Sampling
-from sbsdb_cli.core.names import is_live, shown
 from sbsdb_cli.read import Source, open_source
 
 
 class Reference:
     def __init__(self, name: str, of: Source) -> None:
-        if is_live(name):
-            raise InputError(f"{shown(name)}: a reference must be a file or a folder")
         self._source, self._model = open_source(name), of.info.first
         own, model = self._source.info.first, self._model
         # 8-bit and 16-bit files have no common scale, as the latter may use any number of their bits.

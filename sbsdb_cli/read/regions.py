@@ -7,17 +7,25 @@ from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.options import RECTANGLE_NUMBERS
 from sbsdb_cli.core.settings import Region, Selection
 
+RGBA_CHANNELS = 4
 
-def _painted(name: str) -> Array:
+
+def _bright(pixels: Array) -> Array:
     """What is bright on black or, in a picture that is all black, what is opaque."""
+    channels = np.atleast_3d(pixels).astype(np.float32)
+    levels = channels[..., :3].max(axis=2)
+    if channels.shape[2] == RGBA_CHANNELS:
+        alpha = channels[..., 3]
+        levels = levels * alpha if (levels * alpha).any() or alpha.all() else alpha
+    return levels > levels.max() / 2
+
+
+def _picture(name: str) -> Array:
     from PIL import Image, ImageOps  # slow to import, and most runs never need it
 
     with reported_as(InputError, name), Image.open(name) as image:
-        pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
-    levels = pixels[..., :3].max(axis=2) * pixels[..., 3].astype(np.uint16)
-    if not levels.any() and not pixels[..., 3].all():
-        levels = pixels[..., 3]
-    return levels > levels.max() // 2
+        turned = ImageOps.exif_transpose(image)
+        return np.asarray(turned if image.mode.startswith(("I", "F")) else turned.convert("RGBA"))
 
 
 def _drawn(numbers: tuple[int, ...], shape: tuple[int, ...]) -> Array:
@@ -37,9 +45,9 @@ def _pixels_of(region: Region, shape: tuple[int, ...], source: str) -> Array:
     if isinstance(region, tuple):
         name, pixels = ",".join(map(str, region)), _drawn(region, shape)
     elif isinstance(region, str):
-        name, pixels = region, _painted(region)
+        name, pixels = region, _bright(_picture(region))
     else:
-        name, pixels = "array", np.asarray(region) != 0
+        name, pixels = "array", _bright(np.asarray(region))
     frame = f"{shape[1]}x{shape[0]}"
     if pixels.shape != shape:
         size = f"{pixels.shape[1]}x{pixels.shape[0]}"

@@ -26,6 +26,7 @@ SCHEMES = ("rtsp", "rtsps", "http", "https")
 NETWORK_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,crypto"
 PROBE_SECONDS = 1  # that FFmpeg may spend finding out what a stream holds
 CLOSING_SECONDS = 0.5  # for the thread to hang up in good order
+UNKNOWN_AVI_LENGTH = 1 << 30  # frames, as ffmpeg declares in a pipe
 QUEUE_FRAMES = 4
 POLL_SECONDS = 0.05  # how soon a stop is noticed
 LARGEST_OPTION = 2**31 - 1
@@ -78,7 +79,7 @@ class StreamSource(LiveSource):
         try:
             with _open(name, self.settings.timeout) as video:
                 if all(map(self._offer, self._decode(video))):
-                    self._offer(self._ending(name, video))
+                    self._offer(None)
         except Exception as error:  # not passed on as it is, since FFmpeg's errors hold the whole URL
             self._offer(error if isinstance(error, SbsdbError) else self._failure(cause_of(error)))
 
@@ -93,16 +94,26 @@ class StreamSource(LiveSource):
         assert first is not None
         video.decoder_errors = 0  # a stream may be joined between its keyframes
         yield timeline.info
-        for stamped in timeline.stamped(video, itertools.chain([first], decoded)):
-            self._read, self.warnings = stamped[0], video.warnings
-            yield timeline.frame(converter, *stamped)
+        ticks = step = 0
+        for number, reached, frame in timeline.stamped(video, itertools.chain([first], decoded)):
+            self._read, self.warnings = number, video.warnings
+            ticks, step = reached, max(frame.duration or 0, reached - ticks)
+            yield timeline.frame(converter, number, ticks, frame)
+        self._check_ending(video, timeline.ends_early(video, ticks + step))
 
-    def _ending(self, name: str, video: VideoPass) -> InputError | None:
+    def _check_ending(self, video: VideoPass, is_short: bool) -> None:
+        container = video.container
+        has_size = (container.size or 0) > 0
         # An HTTP stream of no stated length can only end by hanging up, which FFmpeg takes for an error.
-        has_hung_up = name.lower().startswith("http") and (video.container.size or 0) <= 0
-        if video.demuxer_error is None or (has_hung_up and video.demuxer_error == os.strerror(errno.EIO)):
-            return None
-        return self._failure(video.demuxer_error)
+        has_hung_up = self.name.lower().startswith("http") and video.demuxer_error == os.strerror(errno.EIO)
+        if video.demuxer_error and (has_size or not has_hung_up):
+            raise self._failure(video.demuxer_error)
+        if not is_short or video.stream.frames >= UNKNOWN_AVI_LENGTH:
+            return
+        if has_size or container.format.name == "avi" or "mp4" in container.format.name:
+            raise self._failure("it ends before its declared length")
+        # Into a pipe, ffmpeg can only declare the length that it expects.
+        self.warnings = [*self.warnings, f"{self.name}: it ended before its declared length"]
 
     def _failure(self, cause: str) -> InputError:
         if self._read:

@@ -53,14 +53,21 @@ class Timeline:
         )
 
     def stamped(
-        self, video: VideoPass, frames: Iterable[av.VideoFrame], index: VideoIndex | None = None
+        self,
+        video: VideoPass,
+        frames: Iterable[av.VideoFrame],
+        index: VideoIndex | None = None,
+        trusted: int = 0,
     ) -> Iterator[Stamped]:
-        """Number and time the frames. Time always rises, even where the file's clock does not."""
+        """Number and time the frames. Time always rises, even where the file's clock does not.
+
+        The index numbers them up to frame `trusted`; past that it may lack frames that are stored later.
+        """
         usual_step = max(1, round(1 / (self.own_rate * self.tick)))
         number, ticks, origin = 0, -usual_step, self.origin
         for frame in frames:
             stamp = _stamp_of(video, frame)
-            if index and stamp is not None and origin is not None and number <= index.count - 1:
+            if index and stamp is not None and origin is not None and number < min(trusted, index.count):
                 if index.number_of(stamp) <= number:
                     continue
                 number, ticks = index.number_of(stamp), stamp - origin
@@ -73,6 +80,9 @@ class Timeline:
                     if stamp is not None and origin is not None and stamp - origin < ticks - 2 * usual_step:
                         origin = stamp - ticks
             yield number, ticks, frame
+
+    def ends_early(self, video: VideoPass, end_ticks: int) -> bool:
+        return video.ends_early(((self.origin or 0) + end_ticks) * self.tick, 1 / self.own_rate)
 
     def frame(self, converter: Converter, number: int, ticks: int, frame: av.VideoFrame) -> Frame:
         time = (number - 1) / self._fps if self._fps else ticks * self.tick

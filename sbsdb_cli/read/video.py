@@ -78,7 +78,9 @@ class VideoSource(RereadableSource):
                 return
             with self._pass() as video:
                 stretches = index.stretches_for(numbers) if index else ALL_PACKETS
-                for number, ticks, frame in self._timeline.stamped(video, video.decode(stretches), index):
+                for number, ticks, frame in self._timeline.stamped(
+                    video, video.decode(stretches), index, numbers[-1]
+                ):
                     if number == due[0]:
                         yield self._timeline.frame(converter, due.popleft(), ticks, frame)
                     if not due or number > due[0]:
@@ -100,7 +102,9 @@ class VideoSource(RereadableSource):
         converter = Converter()
         number = ticks = last_step = 0
         with self._pass() as video:
-            for number, reached, frame in self._timeline.stamped(video, video.decode(stretches), index):
+            for number, reached, frame in self._timeline.stamped(
+                video, video.decode(stretches), index, span.start
+            ):
                 ticks, last_step = reached, max(reached - ticks if number > span.start else 0, 0)
                 if number in span:
                     yield self._timeline.frame(converter, number, ticks, frame)
@@ -112,8 +116,7 @@ class VideoSource(RereadableSource):
             self.warnings = video.warnings or self.warnings
 
     def _check_ending(self, video: VideoPass, read: int, end_ticks: int) -> None:
-        video_end = ((self._origin or 0) + end_ticks) * self._tick
-        if video.demuxer_error or video.ends_early(video_end, 1 / self._timeline.own_rate):
+        if video.demuxer_error or self._timeline.ends_early(video, end_ticks):
             declared = f" of {self.info.frame_count}" if self.info.frame_count else ""
             cause = video.demuxer_error or "it ends before its declared length"
             raise DamagedInputError(f"{self.name}: damaged: read {read}{declared} frames: {cause}")

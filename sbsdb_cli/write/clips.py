@@ -4,7 +4,6 @@ The pictures come through the same reader as the analysis, so a clip holds exact
 asked for, whatever the keyframes and the clock do. ffmpeg adds the sound.
 """
 
-import itertools
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -14,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sbsdb_cli.analysis.overlay import Display
-from sbsdb_cli.core.errors import OutputError, reported_as
+from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.frames import ClipInfo, Frame
-from sbsdb_cli.write.claims import Origin, is_own_result
+from sbsdb_cli.write.claims import Origin
 from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.paths import CLIP
 from sbsdb_cli.write.record import Record
@@ -34,7 +33,8 @@ def clip_name(prefix: str, index: int) -> str:
     return f"{prefix}{index + 1:03d}.mp4"
 
 
-def _add_sound(video: Path, sound: Sound, start: Fraction, end: Fraction) -> None:
+def _add_sound(video: Path, sound: Sound, start: Fraction, end: Fraction) -> str | None:
+    """If that fails, the video stays as it is, and the cause is returned."""
     import imageio_ffmpeg
 
     joined = video.with_stem("joined")
@@ -45,9 +45,9 @@ def _add_sound(video: Path, sound: Sound, start: Fraction, end: Fraction) -> Non
     command += ["-movflags", "+faststart", f"file:{joined}"]
     finished = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if finished.returncode:
-        cause = finished.stderr.strip() or f"exit status {finished.returncode}"
-        raise RuntimeError(f"ffmpeg could not add the sound: {cause.splitlines()[-1]}")
+        return next(iter(finished.stderr.splitlines()), f"exit status {finished.returncode}")
     joined.replace(video)
+    return None
 
 
 class Clips:
@@ -55,6 +55,7 @@ class Clips:
         """Refuses at once if a name that may be needed is taken."""
         self._prefix, self._info, self._origin = prefix, info, origin
         self._overwrite, self._threads = overwrite, threads
+        self.warnings: list[str] = []
         with self._outputs(0):  # the folder can be written to
             self._earlier = [index for index in self._taken() if self._outputs(index)]
 
@@ -88,9 +89,11 @@ class Clips:
                 while running and running[0][0].stop - 1 <= frame.number:
                     span, clip, start = running.pop(0)
                     staged = clip.close()[CLIP]
-                    if sound:
-                        with reported_as(OutputError, clip_name(self._prefix, len(names))):
-                            _add_sound(staged, sound, start, frame.time + 1 / self._info.rate)
+                    if sound and (
+                        cause := _add_sound(staged, sound, start, frame.time + 1 / self._info.rate)
+                    ):
+                        name = clip_name(self._prefix, len(names))
+                        self.warnings.append(f"{name}: it has no sound, as ffmpeg failed on that: {cause}")
                     names += clip.commit(replace(record, first_frame=span.start, frames=len(span)))
         if len(names) < len(spans):
             raise OutputError(f"{clip_name(self._prefix, len(names))}: its frames could not be read again")
@@ -99,7 +102,8 @@ class Clips:
 
     def _remove_from(self, count: int) -> None:
         """An earlier run may have found more events."""
-        for index in itertools.filterfalse(range(count).__contains__, self._earlier):
+        for index in set(self._earlier).difference(range(count)):
             target = Target(Path(clip_name(self._prefix, index)), is_folder=False)
-            if is_own_result(target, self._origin, CLIP):
+            record = target.earlier_record()  # if it is another input's, --overwrite was given
+            if record and record.kind == CLIP:
                 target.remove()

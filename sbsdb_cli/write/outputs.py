@@ -68,6 +68,9 @@ class Outputs:
         try:
             for output in self._outputs:
                 with reported_as(OutputError, output.name):
+                    output.target.rehearse()
+            for output in self._outputs:
+                with reported_as(OutputError, output.name):
                     self._staged.append((output, self._stage(output)))
                     self._open(output.kind, output.name, self._staged[-1][1])
             for kind in self._piped:

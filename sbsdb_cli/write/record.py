@@ -10,14 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sbsdb_cli.core.suffixes import RECORD_SUFFIX
+
 FORMAT_VERSION = 1
-FOLDER_RECORD = ".sbsdb.json"
+FOLDER_RECORD = RECORD_SUFFIX
 FINGERPRINT_BYTES = 1 << 16
 STATE_BYTES = 16
 
 
 def record_path(output: Path, is_folder: bool) -> Path:
-    return output / FOLDER_RECORD if is_folder else output.with_name(f".{output.name}{FOLDER_RECORD}")
+    return output / FOLDER_RECORD if is_folder else output.with_name(f".{output.name}{RECORD_SUFFIX}")
 
 
 def fingerprint(path: Path) -> str:

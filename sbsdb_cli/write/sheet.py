@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,12 +16,17 @@ Colour = tuple[int, ...]
 PAPER, WELL, RULE = (22, 25, 31), (33, 37, 46), (74, 81, 96)
 INK, FAINT_INK = (236, 239, 244), (156, 164, 180)
 SMALL, NORMAL, LARGE = 13, 16, 24  # sizes of type
+SYSTEM_FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf")
 TICK = 5
 TICK_SPACING = 55  # pixels, at least
 
 
 @cache
-def _font(size: int) -> Any:
+def _font(size: int, is_latin: bool = True) -> Any:
+    """Pillow's own looks the same everywhere, but has few letters."""
+    for name in () if is_latin else SYSTEM_FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
     return ImageFont.load_default(size)
 
 
@@ -56,13 +62,14 @@ class Sheet:
         self, x: float, y: float, text: str, size: int = SMALL, ink: Colour = FAINT_INK, anchor: str = "ls"
     ) -> float:
         """Returns where it ends."""
-        self.pen.text((x, y), text, ink, _font(size), anchor)
-        return x + self.pen.textlength(text, _font(size))
+        font = _font(size, text.replace("·", "").isascii())
+        self.pen.text((x, y), text, ink, font, anchor)
+        return x + self.pen.textlength(text, font)
 
     def fitted(self, text: str, size: int, width: int) -> str:
         """The end of the text, on one line."""
         text = " ".join(text.encode(errors="replace").decode().split())
-        while self.pen.textlength(text, _font(size)) > width:
+        while self.pen.textlength(text, _font(size, text.isascii())) > width:
             text = "..." + text[5:]
         return text
 

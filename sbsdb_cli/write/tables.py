@@ -63,7 +63,7 @@ class EventsWriter(_Table):
             start_time=round(event.start_time, TIME_DIGITS), end_time=round(event.end_time, TIME_DIGITS)
         )
         if self._as_json:
-            self._put(f"{self._opening or ','}\n{json.dumps({'file': name, **event._asdict()})}")
+            self._put(f"{self._opening or ','}{json.dumps({'file': name, **event._asdict()})}\n")
         else:
             self._put(f"{self._opening}{','.join([as_text(name), *map(str, event)])}\n")
         self._opening = ""
@@ -74,7 +74,7 @@ class EventsWriter(_Table):
 
     def close(self) -> None:
         with self._file:
-            self._put(self._opening + ("\n]\n" if self._as_json else ""))
+            self._put(self._opening + ("]\n" if self._as_json else ""))
 
 
 def standard_output() -> BinaryIO:

@@ -73,6 +73,9 @@ class Target:
                 self._throw_away(leftover)
         return self._own_work / f"output{'' if self.is_folder else self.path.suffix}"
 
+    def rehearse(self) -> None:
+        """Fail now where staging would both fail and cost an earlier result. Here it costs none."""
+
     def _throw_away(self, folder: Path) -> None:
         # Renamed first, so that nothing half deleted is ever taken for a result.
         shutil.rmtree(folder.rename(self._work / uuid.uuid4().hex), ignore_errors=True)
@@ -128,6 +131,10 @@ class Target:
 
 class GrowingTarget(Target):
     """For live input, which cannot be read again: what has been written is in place, and stays."""
+
+    def rehearse(self) -> None:
+        super().stage()
+        self.clean_up()
 
     def stage(self) -> Path:
         if self.earlier_record():

@@ -100,3 +100,11 @@ def test_boxes_and_centroids_are_within_two_pixels_of_the_truth(tmp_path, width,
             np.testing.assert_allclose(
                 found, (x.mean(), y.mean(), x.min(), y.min(), x.max(), y.max()), atol=2
             )
+
+
+def test_a_pause_in_the_recording_is_stillness_but_a_time_lapse_is_not():
+    for rate, expected in ((Fraction(10), [(1, 3), (4, 6)]), (Fraction(1, 5), [(1, 6)])):
+        finder = EventFinder(EventSettings(), rate)
+        times = [float(step / rate) + 4 * (step >= 3) for step in range(6)]
+        events = [event for number, time in enumerate(times, 1) for event in finder.add(number, time, 1)]
+        assert [event[:2] for event in events + finder.finish()] == expected

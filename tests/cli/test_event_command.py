@@ -98,3 +98,17 @@ def test_a_files_name_stays_text_and_still_names_it(sbsdb, yard, name):
 def test_a_folder_named_like_a_number_or_a_date_stays_text():
     names = ["007", "2024-01-05", "1e5", "2024/01/05", "TRUE", "frames", "2024-01-05.mp4", "/data/007"]
     assert [as_text(name) for name in names] == [f"./{name}" for name in names[:5]] + names[5:]
+
+
+def test_sound_that_cannot_be_converted_costs_no_clip(sbsdb, yard):
+    Path("odd.mkv").write_bytes(Path(yard).read_bytes().replace(b"A_PCM/INT/LIT", b"A_UNHEARD/OF/"))
+    outcome = sbsdb("events", "odd.mkv", "--clips", "c")
+    assert (outcome.status, outcome.err.count("has no sound")) == (0, 2)
+    assert len(read_output("c/odd-event-002.mp4")) == 32
+
+
+def test_overwriting_another_inputs_clips_leaves_none_of_them(sbsdb, yard):
+    sbsdb("events", yard, "--clips", "c")
+    shutil.copy(yard, "yard.bak")
+    assert sbsdb("events", "yard.bak", "--clips", "c", "--end", 50, "--overwrite").status == 0
+    assert not Path("c/yard-event-002.mp4").exists()

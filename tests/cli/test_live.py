@@ -83,7 +83,12 @@ def test_a_stream_is_read_and_its_password_goes_nowhere(sbsdb, tmp_path, camera)
         ("background", url, "--out", "p.png"),
         ("eval", url, url),
         (url,),
+        ("run", url.replace("//", "/"), "--out", "m", "--json"),
+        ("run", "--inputs-from", "../list", "--out", "{stem}", "--json"),
+        ("run", url, "--out", "m", "--config", "../config"),
     ]
+    (tmp_path.parent / "list").write_text(f'# {url}\n"{url}"')
+    (tmp_path.parent / "config").write_text(f'reference = "{url}"')
     outcomes += [sbsdb(*arguments) for arguments in failures]
     assert all(outcome.status and outcome.err.count("\n") == 1 for outcome in outcomes[2:]), outcomes
     assert "401" in outcomes[2].err
@@ -149,8 +154,10 @@ def test_live_results_are_replaced_only_on_request(sbsdb):
         with started("run", "-", "--out", "m", *more) as process:
             return process.communicate(HEADER + y4m(FRAMES[:count]))[1]
 
+    Path("taken").touch()
     assert run(30) == b""
     assert b"--overwrite" in run(9)
+    assert b"taken/o.csv" in run(9, "--overwrite", "--objects", "taken/o.csv")
     assert len(read_output("m")) == 30
     assert run(9, "--overwrite") == b""
     assert len(read_output("m")) == 9
@@ -170,7 +177,7 @@ def test_an_event_is_printed_while_the_stream_goes_on(sbsdb):
     assert [(event["start_frame"], event["end_frame"]) for event in json.loads(printed)] == [(1, 12)]
 
 
-@pytest.mark.parametrize("container", ["yuv4mpegpipe", "nut", "matroska", "mpegts"])
+@pytest.mark.parametrize("container", ["yuv4mpegpipe", "avi", "nut", "matroska", "mpegts"])
 def test_between_two_ffmpegs(sbsdb, tmp_path, container):
     write_video(tmp_path / "in.mkv", FRAMES, "ffv1", "gray")
     coding = [] if container == "yuv4mpegpipe" else ["-c:v", "libx264", "-qp", "0"]
@@ -203,3 +210,11 @@ def test_standard_input_without_a_video_is_one_line(sbsdb, content):
         err = process.communicate(content)[1]
     assert (process.returncode, err.count(b"\n")) == (1, 1)
     assert err.startswith(b"sbsdb: error: stdin: ")
+
+
+def test_a_piped_file_that_is_cut_is_damaged(sbsdb, tmp_path):
+    content = write_video(tmp_path / "in.avi", FRAMES, "ffv1", "gray").read_bytes()
+    for share, status in ((1, 0), (0.7, 1)):
+        with started("run", "-", "--out", f"{status}") as process:
+            err = process.communicate(content[: int(share * len(content))])[1]
+        assert (process.returncode, b"declared length" in err) == (status, bool(status))

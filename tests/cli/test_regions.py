@@ -32,6 +32,7 @@ def watched(**options):
         [(21, 11, 41, 10), "21,21,41,20"],
         BOX,
         [BOX],
+        BOX[..., None] * np.uint8([200, 190, 0]) + 9,
     ],
 )
 def test_a_region_may_be_given_in_many_ways(roi):
@@ -45,7 +46,7 @@ def test_a_region_may_be_given_in_many_ways(roi):
         ("grey.png", BOX * np.uint8(255)),
         ("ones.png", BOX * np.uint8(1)),
         ("bits.png", BOX),
-        ("deep.png", BOX * np.uint16(65535)),
+        ("deep.png", BOX * np.uint16(51000) + 300),
         ("red.bmp", BOX[..., None] * np.uint8([200, 0, 0])),
         ("lossy.jpg", BOX * np.uint8(255)),
         ("white on clear.png", np.where(BOX[..., None], 255, [255, 255, 255, 0]).astype(np.uint8)),
@@ -113,6 +114,8 @@ def test_a_reference_is_confined_too(sbsdb, clip):
     ("arguments", "status", "words"),
     [
         (["--roi", "1,2,3"], 2, "is not a rectangle"),
+        (["--roi", "0.1,0.1,0.8,0.8"], 2, "in pixels"),
+        (["--reference", ""], 2, "is not a file"),
         (["--roi", "1,2,0,4"], 2, "is not a rectangle"),
         (["--roi", "1,2,3,4,5,6,7"], 2, "is not a rectangle"),
         (["--roi", "500,0,10,10"], 1, "holds no pixel of the 96x64"),

@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -137,3 +138,28 @@ def test_a_stopped_batch_leaves_no_worker_and_no_half_result(sbsdb, slow, number
         err = process.communicate()[1]  # ends only when the workers have closed the pipe too
     assert not Path("m").exists()
     assert number == signal.SIGKILL or (process.returncode, err) == (128 + number, "")
+
+
+def test_a_folders_pictures_are_one_input_however_they_are_named(sbsdb):
+    files = sorted(map(str, write_images(Path("lab"), moving_square()).iterdir()))
+    assert sbsdb("background", "lab", "--out", "lab/plate.png").status == 0
+    for status, inputs in (("done", files), ("skipped", ["lab/"]), ("skipped", ["lab/*.png"])):
+        assert statuses(sbsdb("run", *inputs, "--out", "m", "--resume", "--json")) == [status]
+    assert len(read_output("m")) == 12
+    assert sbsdb("run", *files[:5], "--out", "m").failed_with(1, "holds the mask of lab")
+
+
+def test_a_signal_that_python_drops_still_ends_the_process():
+    script = """
+import os, signal, time
+from sbsdb_cli.core.process import exit_on_signals
+class Dying:
+    def __del__(self):
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(60)
+exit_on_signals()
+Dying()
+time.sleep(60)
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (finished.returncode, finished.stderr) == (143, b"")

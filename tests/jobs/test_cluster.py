@@ -18,7 +18,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-d
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler's address, and its two worker processes, which work in another folder."""
+    """A scheduler's address and process, and its two worker processes, which work in another folder."""
     home = tmp_path / "dask"
     home.mkdir()
     with ExitStack() as stack:
@@ -29,18 +29,13 @@ def cluster(tmp_path):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
         wait_for(
             lambda: (home / "scheduler.json").exists() and (home / "scheduler.json").read_text().endswith("}")
         )
         address = json.loads((home / "scheduler.json").read_text())["address"]
-        yield (
-            address,
-            [
-                start("worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", ".")
-                for _ in range(2)
-            ],
-        )
+        worker = ("worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", ".")
+        yield address, scheduler, [start(*worker), start(*worker)]
 
 
 def holds_open(process, name):
@@ -48,7 +43,7 @@ def holds_open(process, name):
 
 
 def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_does(sbsdb, tmp_path, cluster):
-    address, workers = cluster
+    address, scheduler, workers = cluster
     names = [write_video(tmp_path / "slow.mp4", np.tile(moving_square(38), (40, 1, 1))).name]
     names += [write_video(tmp_path / f"{count}.mp4", moving_square(count)).name for count in (10, 11, 12)]
     arguments = ["run", *names, "--out", "out/{stem}/", "--objects", "out/{stem}.csv", "--exclude", "0,0,9,9"]
@@ -72,6 +67,14 @@ def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_does(sbsdb, tmp_pa
     )
     assert (there.returncode, there.stdout) == (1, here.stdout)
     assert there.stdout.count("\n") == 4
+
+    shutil.rmtree("out")
+    command = [*SBSDB, *arguments, "--scheduler", address, "--jobs", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: any(Path("out").glob(".slow*/*/output/000002.png")))
+        scheduler.kill()
+        err = process.communicate()[1]
+    assert (process.returncode, err) == (1, f"sbsdb: error: {address}: the scheduler was lost\n")
 
 
 def test_what_a_cluster_cannot_do_is_refused(sbsdb, clip, monkeypatch):

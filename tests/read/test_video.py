@@ -168,3 +168,11 @@ def test_a_cut_quicktime_file_is_damaged_whatever_its_timecode_claims(tmp_path, 
     ffmpeg("-i", plain, "-c", "copy", *extra, "-movflags", "+faststart", tmp_path / "clip.mov")
     with pytest.raises(DamagedInputError, match="of 40 frames"):
         rgb_frames(cut(tmp_path / "clip.mov", 0.6))
+
+
+def test_no_frame_is_lost_after_any_start_among_reordered_frames(tmp_path):
+    coding = {"preset": "medium", "x264-params": "bframes=3:b-adapt=0:b-pyramid=normal"}
+    path = write_video(tmp_path / "long.mp4", moving_square(90), options=coding)
+    for start in range(2, 14):
+        frames = open_source(str(path), ReadSettings(start)).frames()
+        assert [(frame.number, frame.time * 10 + 1) for frame in frames] == [(n, n) for n in range(start, 91)]
