@@ -4,10 +4,13 @@ Loops over rows and planes use the vectors of `lanes`. numba widens scalar integ
 loop that it should vectorise casts each intermediate back to the narrowest type that holds it.
 """
 
+import re
 import sys
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,10 +33,24 @@ U8_MAX = 255
 _cache_is_writable = True
 
 
-class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's cache, without first importing all that it could compile. No kernel links to any of that."""
+@cache
+def _checksums(module: str) -> frozenset[int]:
+    """Of a module's source, and of all that it imports from its own package."""
+    source = Path(sys.modules[module].__file__ or "").read_bytes()
+    imported = re.findall(rf"^from ({module.partition('.')[0]}\.\S+) import", source.decode(), re.MULTILINE)
+    return frozenset({zlib.crc32(source)}).union(*map(_checksums, imported))
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's cache, changed in two ways that it has no public means for."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        """A kernel holds the helpers and constants that it imports, so a change to their files counts too."""
+        super().__init__(function)
+        self._cache_file._source_stamp = sorted(_checksums(function.__module__))
 
     def load_overload(self, signature: object, context: object) -> object:
+        """Without first importing all that numba could compile: 0.3 s. No kernel links to any of that."""
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 
@@ -44,8 +61,8 @@ def kernel(function: Function) -> Function:
     # Kernels allocate nothing, so they can do without reference counts, which cost more than a short row.
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     try:
-        compiled._cache = _QuickCache(function)
-    except RuntimeError:
+        compiled._cache = _Cache(function)
+    except (RuntimeError, OSError):  # nowhere to write, or no source to go by
         _cache_is_writable = False
     return cast(Function, compiled)
 

@@ -47,3 +47,19 @@ print(zlib.crc32(masks), "numba.np.linalg" in sys.modules)
         subprocess.check_output(command, cwd=SAMPLES.parent, text=True).split() for _ in range(2)
     )
     assert second == [first[0], "False"]
+
+
+def test_a_kernel_is_compiled_again_when_a_constant_that_it_imports_changes(tmp_path):
+    (package := tmp_path / "package").mkdir()
+    (package / "loop.py").write_text(
+        "from package.constants import ANSWER\nfrom sbsdb_cli.core.compiling import kernel\n"
+        "answer = kernel(lambda: ANSWER)\n"
+    )
+    script = (
+        f"import sys; sys.path.append({str(tmp_path)!r}); from package.loop import answer; print(answer())"
+    )
+    for answer in 1, 2:
+        (package / "constants.py").write_text(f"ANSWER = {answer}\n")
+        assert (
+            int(subprocess.check_output([sys.executable, "-B", "-c", script], cwd=SAMPLES.parent)) == answer
+        )
