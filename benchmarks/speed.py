@@ -1,6 +1,7 @@
 """sbsdb beside its peers, as Markdown tables. Figures are medians of alternating runs of whole processes."""
 
 import argparse
+import compileall
 import shlex
 import shutil
 import sys
@@ -55,7 +56,8 @@ class Bench:
         return [*SBSDB, *map(str, arguments)]
 
     def warm_up(self) -> None:
-        """Fill the compile cache."""
+        """Leave the package as an installed one is after its first runs: with bytecode and compiled loops."""
+        compileall.compile_dir(SAMPLE.parent.parent / "sbsdb_cli", quiet=1)
         extras = (
             f"--foreground {self._scratch}/f --overlay {self._scratch}/o.mp4 --background {self._scratch}/b"
         )

@@ -1,8 +1,9 @@
 """Reader -> method -> results: the one path that frames take, for every command and for the Python API."""
 
+import math
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from concurrent.futures import Executor, Future
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 
 from sbsdb_cli.analysis.result import Result
@@ -10,7 +11,7 @@ from sbsdb_cli.core.errors import DamagedInputError, SettingsError
 from sbsdb_cli.core.frames import Extent, Frame
 from sbsdb_cli.core.limits import check_memory, usable_cores
 from sbsdb_cli.core.settings import LIVE_PRIMING, DiffusionSettings, Settings
-from sbsdb_cli.core.threads import mapped, read_ahead, workers
+from sbsdb_cli.core.threads import Queue, mapped, read_ahead, workers
 from sbsdb_cli.methods import Method, make_method
 from sbsdb_cli.methods.confinement import Confinement, Uncropped
 from sbsdb_cli.methods.sampling import describe, whole_clip
@@ -22,6 +23,7 @@ OnFrame = Callable[[int | None], None]  # hears of each frame done, with the num
 
 QUEUE_BYTES = 24_000_000  # evens out keyframes and memory updates, at any frame size
 SHORTEST_QUEUE, LONGEST_QUEUE = 2, 16
+LOT_BYTES, LARGEST_LOT = 1_000_000, 8
 PICTURES_IN_QUEUES = 4  # for each place: a frame going in, and the frame, mask and others coming out
 
 
@@ -29,17 +31,26 @@ class Analysis:
     """One pass over a source. With one thread, all work is done on the caller's."""
 
     def __init__(
-        self, source: Source, settings: Settings, threads: int = 0, on_frame: OnFrame = lambda expected: None
+        self,
+        source: Source,
+        settings: Settings,
+        threads: int = 0,
+        on_frame: OnFrame = lambda expected: None,
+        opening: Future[list[Frame]] | None = None,
     ) -> None:
-        self.source, self.settings, self._on_frame = source, settings, on_frame
+        """`opening` is the default method's sample, if that is being read already."""
+        self.source, self.settings, self._on_frame, self._opening = source, settings, on_frame, opening
         self._threads = threads or usable_cores()
         first = source.info.first
         self._reference = None if settings.reference is None else Reference(settings.reference, source)
         self.watched = watched_pixels(settings.selection, first.luma.shape, source.name)
         self._confinement = None if self.watched is None else Confinement(self.watched)
         self._extent = self._confinement.extent if self._confinement else Extent(first.luma.size)
-        queue = min(max(QUEUE_BYTES // first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
-        self.depth = queue if self._threads > 1 else 0  # of the queues between threads
+        lot = 1 if source.info.is_live else min(max(LOT_BYTES // first.nbytes, 1), LARGEST_LOT)
+        places = min(max(QUEUE_BYTES // first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
+        self.queue = (
+            Queue(max(places // lot, SHORTEST_QUEUE + (lot > 1)), lot) if self._threads > 1 else Queue(0)
+        )
         self.first_number = self.count = 0
         self.damage: DamagedInputError | None = None
         self.notes: list[str] = []
@@ -65,7 +76,9 @@ class Analysis:
             settings = replace(settings, priming=LIVE_PRIMING)
         seen = self._confinement.cropped(first) if self._confinement else first
         method = make_method(settings, seen, self._extent, pool)
-        check_memory(source.name, method.memory_needed + PICTURES_IN_QUEUES * self.depth * first.nbytes)
+        check_memory(
+            source.name, method.memory_needed + PICTURES_IN_QUEUES * math.prod(self.queue) * first.nbytes
+        )
         if self._reference and not method.sampling:
             raise SettingsError("--reference needs --window all: a sliding window keeps no background")
         if method.sampling:
@@ -80,22 +93,30 @@ class Analysis:
         `draw` computes what will be read of each result, ahead of time and on other threads.
         """
         with (
-            workers("method", self._threads if self.depth else 0) as pool,
+            workers("method", self._threads if self.queue.places else 0) as pool,
             closing(self._results(self._make_method(pool))) as results,
         ):
-            if draw is None or not self.depth or self.source.info.is_live:  # looking ahead is a delay
+            if draw is None or not self.queue.places or self.source.info.is_live:  # looking ahead is a delay
                 yield results
             else:
-                yield mapped(pool, lambda result: (draw(result), result)[1], results, self.depth)
+                yield mapped(pool, lambda result: (draw(result), result)[1], results, math.prod(self.queue))
 
     def _results(self, method: Method) -> Generator[Result, None, None]:
-        source, confinement = self.source, self._confinement
-        depth, expected = self.depth if source.may_read_ahead else 0, source.expected_count
-        with read_ahead(source.frames(), depth) as frames:
-            if method.sampling:
-                with read_ahead(source.sample(method.sampling), depth and LONGEST_QUEUE) as samples:
-                    reference = self._reference.sample(method.sampling.count) if self._reference else None
+        source, confinement, sampling = self.source, self._confinement, method.sampling
+        queue, opening = self.queue if source.may_read_ahead else Queue(0), None
+        if sampling and sampling.opening is not None:  # first, as the source may keep those frames
+            opening = self._opening.result() if self._opening else list(source.sample(sampling))
+        expected, self._opening = source.expected_count, None
+        with read_ahead(source.frames(), queue) as frames:
+            if sampling:
+                with (
+                    nullcontext(iter(opening))
+                    if opening
+                    else read_ahead(source.sample(sampling), queue) as samples
+                ):
+                    reference = self._reference.sample(sampling.count) if self._reference else None
                     method.prime(self._confined(samples), reference and self._confined(reference))
+            del opening
             for found in method.process(self._confined(self._until_damage(frames))):
                 self.first_number = self.first_number or found.frame.number
                 self.count += 1

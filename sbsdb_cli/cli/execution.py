@@ -58,14 +58,12 @@ def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
 
 def _do_here(job: Job, is_live: bool, report: Report) -> None:
     name = shown(job.input.name)
-    observer = Observer(report.advance, lambda event: report.event(name, event))
+    observer = Observer(report.advance, lambda event: report.event(name, event), report.say)
     with _ending_on_signal(observer.stop, report) if is_live else nullcontext(), report.showing("frames"):
-        from sbsdb_cli.core import compiling  # late, so that --help and usage errors need no NumPy
-        from sbsdb_cli.jobs.tasks import perform
+        from sbsdb_cli.jobs.performing import perform  # late, so that --help and usage errors need no NumPy
 
         try:
-            with compiling.announced(report.say):
-                summary = perform(job, observer)
+            summary = perform(job, observer)
         except SbsdbError as error:
             report.data(name, Summary("failed", error=str(error)))
             raise

@@ -8,6 +8,7 @@ import threading
 
 BY_SIGNAL = 128  # plus the signal's number: the exit status that shells give
 COLLECT_EVERY = 20_000  # new objects
+TURN_SECONDS = 0.0005
 REPEAT_SECONDS = 0.02
 
 
@@ -17,6 +18,7 @@ def tune_for_speed() -> None:
     # numba's start-up makes a great many lasting objects. Searching them for cycles, as the collector would
     # many times over, costs a third of a second.
     gc.set_threshold(COLLECT_EVERY)
+    sys.setswitchinterval(TURN_SECONDS)  # the reader needs only a moment between two packets
 
 
 def stop_signals() -> list[int]:

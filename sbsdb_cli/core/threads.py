@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -40,22 +40,50 @@ def mapped(
         yield running.popleft().result()
 
 
+def _in_lots(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """What came before an error is still given."""
+    lot: list[Item] = []
+    try:
+        for item in items:
+            lot.append(item)
+            if len(lot) == size:
+                yield lot
+                lot = []
+    except Exception:
+        yield lot
+        raise
+    yield lot
+
+
+class Queue(NamedTuple):
+    """Between two threads. Without places, there is no second thread."""
+
+    places: int
+    lot: int = 1  # items in a place: handing over a small frame costs as much as the work on it
+
+
 @contextmanager
-def read_ahead(items: Generator[Item, None, None], depth: int) -> Iterator[Iterator[Item]]:
-    """Produce up to `depth` items in advance on another thread, starting now. With 0, on demand."""
-    with closing(items), workers("read", min(depth, 1)) as reader:
-        queue = deque(reader.submit(next, items, None) for _ in range(depth))
+def read_ahead(items: Generator[Item, None, None], queue: Queue) -> Iterator[Iterator[Item]]:
+    """Produce items in advance on another thread, starting now."""
+    with closing(items), workers("read", min(queue.places, 1)) as reader:
+        lots = _in_lots(items, queue.lot)
+        due = deque(reader.submit(next, lots, None) for _ in range(queue.places))
 
         def drain() -> Iterator[Item]:
-            while (item := queue[0].result()) is not None:
-                queue.popleft()
-                queue.append(reader.submit(next, items, None))
-                yield item
+            while (lot := due[0].result()) is not None:
+                due.popleft()
+                due.append(reader.submit(next, lots, None))
+                yield from lot
 
-        yield drain() if depth else items
+        yield drain() if queue.places else items
 
 
-def write_behind(items: Iterable[Item], write: Callable[[Item], None], depth: int) -> None:
-    """Write the items in order on another thread, at most `depth` behind. With 0, on this one."""
-    with workers("write", min(depth, 1)) as writer:
-        deque(mapped(writer, write, items, depth), maxlen=0)
+def write_behind(items: Iterable[Item], write: Callable[[Item], None], queue: Queue) -> None:
+    """Write the items in order on another thread."""
+
+    def write_all(lot: list[Item]) -> None:
+        for item in lot:
+            write(item)
+
+    with workers("write", min(queue.places, 1)) as writer:
+        deque(mapped(writer, write_all, _in_lots(items, queue.lot), queue.places), maxlen=0)

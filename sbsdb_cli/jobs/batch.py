@@ -72,7 +72,7 @@ def _failure(job: Job, error: BaseException) -> Summary:
 
 def attempt(job: Job) -> Outcome:
     """Runs on a worker."""
-    from sbsdb_cli.jobs.tasks import perform  # the process that only plans and reports needs no NumPy
+    from sbsdb_cli.jobs.performing import perform  # the process that only plans and reports needs no NumPy
 
     events: list[Event] = []
     try:

@@ -43,4 +43,5 @@ class Observer:
 
     on_frame: Callable[[int | None], None] = lambda expected: None  # with the number of frames expected
     on_event: Callable[[Event], None] = lambda event: None
+    on_message: Callable[[str], None] = lambda message: None
     stop: Flag = field(default_factory=Flag)  # set it to end a live input

@@ -12,8 +12,7 @@ from sbsdb_cli.core.names import is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.read import files_of
 from sbsdb_cli.write.claims import Origin, is_own_result
-from sbsdb_cli.write.clips import clip_name
-from sbsdb_cli.write.paths import CLIP, CLIPS, file_suffix
+from sbsdb_cli.write.paths import CLIP, CLIPS, clip_name, file_suffix
 from sbsdb_cli.write.record import Record, state_of
 from sbsdb_cli.write.target import Target
 

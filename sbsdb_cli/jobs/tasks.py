@@ -1,10 +1,9 @@
-"""Doing one job: what each command makes of an analysis."""
+"""What each command makes of an analysis."""
 
 import bisect
-import time
 from array import array
 from collections.abc import Callable
-from contextlib import closing
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +13,13 @@ from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.errors import DamagedInputError, InputError
-from sbsdb_cli.core.frames import Picture
+from sbsdb_cli.core.frames import Frame, Picture
 from sbsdb_cli.core.names import counted
 from sbsdb_cli.core.threads import read_ahead, write_behind
-from sbsdb_cli.jobs.job import Job, Observer, Summary
+from sbsdb_cli.jobs.job import Job, Observer
 from sbsdb_cli.jobs.provenance import Provenance
 from sbsdb_cli.pipeline import Analysis
-from sbsdb_cli.read import Source, open_source
+from sbsdb_cli.read import Source
 from sbsdb_cli.read.source import RereadableSource
 from sbsdb_cli.write import paths
 from sbsdb_cli.write.clips import Clips, Sound
@@ -28,12 +27,19 @@ from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.record import Record
 
 
-class _Run:
+class Tasks:
     """A job's input and outputs, from claiming them to putting them in place."""
 
-    def __init__(self, job: Job, source: Source, provenance: Provenance, observer: Observer) -> None:
+    def __init__(
+        self,
+        job: Job,
+        source: Source,
+        provenance: Provenance,
+        observer: Observer,
+        opening: Future[list[Frame]] | None,
+    ) -> None:
         self._job, self._source, self._observer, self._provenance = job, source, observer, provenance
-        self.analysis = Analysis(source, job.settings, job.threads, observer.on_frame)
+        self.analysis = Analysis(source, job.settings, job.threads, observer.on_frame, opening)
         self._origin = provenance.origin(source.stems)
         names = {kind: name for kind, name in job.outputs.items() if kind != paths.CLIPS}
         self._outputs = Outputs(names, source.info, self._origin, job.overwrite, job.threads)
@@ -76,7 +82,7 @@ class _Run:
             self._outputs.write(result.separation.frame, {kind: painters[kind](result) for kind in kinds})
 
         with self.analysis.running() as results, self._outputs:
-            write_behind(results, write, self.analysis.depth)
+            write_behind(results, write, self.analysis.queue)
             self._commit()
 
     def background(self) -> None:
@@ -119,7 +125,7 @@ class _Run:
             for event in events
         ]
         sound = None if source.sound_lead is None else Sound(source.files[0], source.sound_lead)
-        with read_ahead(source.pick(sorted(set().union(*spans))), self.analysis.depth) as frames:
+        with read_ahead(source.pick(sorted(set().union(*spans))), self.analysis.queue) as frames:
             names = clips.write(spans, frames, sound, self._record())
         self.written += names
         self.warnings += clips.warnings
@@ -136,28 +142,3 @@ class _Run:
             self._outputs.write(activity.chosen.separation.frame, {paths.PREVIEW: sheet})
             self.notes.append(f"shows frame {activity.chosen.number}")
             self._commit()
-
-
-def perform(job: Job, observer: Observer | None = None) -> Summary:
-    """Raises SbsdbError if the job fails. Doing a job again, even while it still runs, does no harm."""
-    began, observer = time.perf_counter(), observer or Observer()
-    provenance = Provenance(job)
-    if job.resume and provenance.is_done():
-        return Summary("skipped", outputs=[name for kind, name in job.outputs.items() if kind != paths.CLIPS])
-    name, images, _ = job.input
-    with closing(open_source(name, job.settings.reading, images, job.threads, observer.stop)) as source:
-        this = _Run(job, source, provenance, observer)
-        getattr(this, job.task)()
-    info, analysis = source.info, this.analysis
-    height, width = info.first.luma.shape
-    notes = [f"no frame rate given, so {info.rate} fps assumed"] if info.rate_assumed else []
-    return Summary(
-        "done",
-        analysis.count,
-        width,
-        height,
-        time.perf_counter() - began,
-        this.written,
-        [*notes, *analysis.notes, *this.notes],
-        source.warnings + this.warnings + ([str(analysis.damage)] if analysis.damage else []),
-    )

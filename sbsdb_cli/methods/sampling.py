@@ -1,9 +1,15 @@
-"""How many frames stand in for a whole clip."""
+"""The frames that methods learn from. Free of numba, so that they can be decoded while that loads."""
 
 from sbsdb_cli.core.frames import Picture, Sampling
+from sbsdb_cli.core.settings import FILE_PRIMING, DiffusionSettings
 
+SAMPLES = 20  # in the default method's memory
 MOST_FRAMES, FEWEST_FRAMES = 400, 32
 PIXEL_BUDGET = 100_000_000  # held in memory; comparing all pairs of them takes under a second
+
+
+def opening(settings: DiffusionSettings) -> Sampling:
+    return Sampling(SAMPLES, FILE_PRIMING if settings.priming is None else settings.priming)
 
 
 def whole_clip(picture: Picture) -> Sampling:

@@ -108,6 +108,8 @@ class RereadableSource(Source):
         if sampling.opening is not None:
             length = max(sampling.count, math.ceil(sampling.opening * self.info.rate))
             last = min(last, self.span.start + length - 1)
+            if kept := self._keep(self._span_within(last)):
+                return (kept[place] for place in spread(range(len(kept)), sampling.count))
         numbers = spread(self._span_within(self._count_up_to(last)), sampling.count)
         if sampling.opening is not None:
             numbers = self._cheap_stand_ins(numbers)
@@ -130,6 +132,10 @@ class RereadableSource(Source):
     def _number_at(self, time: Fraction, after: bool) -> int:
         """The first frame at or after `time`, or else the last one at or before it."""
         return 1 + (math.ceil if after else math.floor)(time * self.info.rate)
+
+    def _keep(self, numbers: range) -> list[Frame]:
+        """These frames of the opening, if it pays to hold them all for the next `frames`."""
+        return []
 
     def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
         """Frames near these that cost less to reach."""

@@ -1,5 +1,6 @@
 """Video files, through PyAV."""
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -11,12 +12,14 @@ import av
 
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
+from sbsdb_cli.core.frames import Frame
 from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
 from sbsdb_cli.read.index import VideoIndex
 from sbsdb_cli.read.source import OPEN_END, Frames, RereadableSource
 from sbsdb_cli.read.timeline import Timeline
 
+KEPT_BYTES = 50_000_000  # an opening that fits is decoded only once
 OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
 
@@ -34,6 +37,33 @@ class VideoSource(RereadableSource):
                 start = Fraction(video.container.start_time or 0, av.time_base)
                 self.sound_lead = max((self._origin or 0) * self._tick - start, Fraction(0))
         self._index: VideoIndex | None = None
+        self._begun: Frames | None = None
+
+    def _keep(self, numbers: range) -> list[Frame]:
+        most = KEPT_BYTES // self.info.first.nbytes
+        if min(len(numbers), self.expected_count or OPEN_END) > most:
+            return []
+        rest, damage = super().frames(), None
+        kept: deque[Frame] = deque()
+        try:
+            kept.extend(itertools.islice(rest, min(len(numbers), most + 1)))
+        except DamagedInputError as error:
+            damage = error
+
+        def replay() -> Frames:
+            with closing(rest):
+                while kept:
+                    yield kept.popleft()
+                if damage:
+                    raise damage
+                yield from rest
+
+        self._begun = replay()
+        return list(kept) if len(kept) <= most else []  # or else it declared too few
+
+    def frames(self, first: int = 1) -> Frames:
+        begun, self._begun = self._begun, None
+        return begun if begun and first == 1 else super().frames(first)
 
     @contextmanager
     def _pass(self) -> Iterator[VideoPass]:

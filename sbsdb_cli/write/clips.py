@@ -17,7 +17,7 @@ from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.frames import ClipInfo, Frame
 from sbsdb_cli.write.claims import Origin
 from sbsdb_cli.write.outputs import Outputs
-from sbsdb_cli.write.paths import CLIP
+from sbsdb_cli.write.paths import CLIP, clip_name
 from sbsdb_cli.write.record import Record
 from sbsdb_cli.write.target import Target
 
@@ -27,10 +27,6 @@ SOUND_CODING = ("-c:a", "aac", "-b:a", "160k", "-ar", "48000")
 class Sound(NamedTuple):
     file: Path
     lead: Fraction  # seconds from the file's start to its first frame
-
-
-def clip_name(prefix: str, index: int) -> str:
-    return f"{prefix}{index + 1:03d}.mp4"
 
 
 def _add_sound(video: Path, sound: Sound, start: Fraction, end: Fraction) -> str | None:

@@ -42,6 +42,10 @@ def clip_prefix(folder: str, stem: str) -> str:
     return os.path.join(folder, f"{stem}-event-")  # noqa: PTH118 - keeps the user's spelling
 
 
+def clip_name(prefix: str, index: int) -> str:
+    return f"{prefix}{index + 1:03d}.mp4"
+
+
 def _check_path(kind: str, name: str) -> None:
     suffix = file_suffix(name)
     if name == "" or URL.match(name) or (name == STANDARD_STREAM and kind in (CLIPS, FOREGROUND)):

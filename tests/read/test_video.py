@@ -150,7 +150,22 @@ def test_a_late_start_does_not_decode_from_the_top(tmp_path, decoded):
     assert len(decoded) < 40
 
 
+def test_a_small_opening_is_decoded_once_and_gives_the_same_frames(tmp_path, decoded, monkeypatch):
+    path, numbers, costs = write_video(tmp_path / "a.mp4", moving_square(300)), [], []
+    for kept_bytes in (video.KEPT_BYTES, 0):
+        monkeypatch.setattr(video, "KEPT_BYTES", kept_bytes)
+        source = open_source(str(path))
+        decoded.clear()
+        numbers.append(
+            [frame.number for frame in [*source.sample(Sampling(20, opening=24)), *source.frames()]]
+        )
+        costs.append(len(decoded))
+    assert numbers[0] == numbers[1]
+    assert costs[0] < 310 < 500 < costs[1]
+
+
 def test_the_opening_is_sampled_near_keyframes_when_decoding_is_dear(tmp_path, decoded, monkeypatch):
+    monkeypatch.setattr(video, "KEPT_BYTES", 0)
     monkeypatch.setattr(video, "OPENING_BUDGET", 30 * 96 * 64)
     path = write_video(tmp_path / "long.mp4", moving_square(300), options={"g": "50", "sc_threshold": "0"})
     numbers = [frame.number for frame in open_source(str(path)).sample(Sampling(20, opening=24))]

@@ -20,7 +20,6 @@ from sbsdb_cli.methods.diffusion.samples import (
 from sbsdb_cli.methods.diffusion.shake import Anchor
 from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed
 
-SAMPLES = 20
 EPSILON_FACTOR = 0.5  # of a tile's usual distance between near samples
 EPSILON_QUANTILE = 0.2  # low, so that objects in most samples do not set the scale
 EPSILON_FLOOR = 4.0  # squared levels; compressed stills differ by exactly 0 until a keyframe

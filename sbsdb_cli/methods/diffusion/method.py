@@ -5,21 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
-from sbsdb_cli.core.lanes import TILE
 from sbsdb_cli.core.separation import Separation
-from sbsdb_cli.core.settings import FILE_PRIMING, DiffusionSettings
+from sbsdb_cli.core.settings import DiffusionSettings
 from sbsdb_cli.methods.diffusion.drawing import Drawing
 from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.grid import Grid
-from sbsdb_cli.methods.diffusion.memory import SAMPLES
 from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
 from sbsdb_cli.methods.diffusion.restless import Restless
 from sbsdb_cli.methods.diffusion.scene import Scene
 from sbsdb_cli.methods.diffusion.segmentation import Objects
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted
-from sbsdb_cli.methods.diffusion.tiles import Shading, empty_tiles, repeated
+from sbsdb_cli.methods.diffusion.tiles import empty_tiles, repeated
 from sbsdb_cli.methods.diffusion.window import Entry, Window
+from sbsdb_cli.methods.sampling import SAMPLES, opening
 
 SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
 REVIEW_SECONDS = 0.2  # between updates of the noise, the shadows and the resting objects
@@ -51,8 +50,7 @@ class DiffusionMethod:
 
     def __init__(self, settings: DiffusionSettings, first: Picture, extent: Extent) -> None:
         self._settings, self._extent = settings, extent
-        opening = FILE_PRIMING if settings.priming is None else settings.priming
-        self.sampling: Sampling | None = Sampling(SAMPLES, opening)
+        self.sampling: Sampling | None = opening(settings)
         self.memory_needed = (SAMPLES + settings.window + 4) * first.nbytes
         self.notes: list[str] = []
         self._sample_timer, self._review_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
@@ -60,8 +58,6 @@ class DiffusionMethod:
         self._last_lit = np.inf
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
-        # The first kernel starts numba; do that while the samples decode.
-        Shading.of(np.zeros((3, TILE, TILE), np.uint8))
         pictures = [frame.picture for frame in samples]
         self._grid = Grid(pictures, self._extent)
         self._window = Window(self._grid, self._settings.window, follows_exposure=not self._settings.freeze)

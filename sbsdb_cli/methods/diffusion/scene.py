@@ -16,12 +16,13 @@ from sbsdb_cli.methods.diffusion.evidence import (
     measure,
 )
 from sbsdb_cli.methods.diffusion.grid import Grid
-from sbsdb_cli.methods.diffusion.memory import SAMPLES, Memory
+from sbsdb_cli.methods.diffusion.memory import Memory
 from sbsdb_cli.methods.diffusion.plate import WHOLE, Plate
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.segmentation import Objects, Ratios, Segmenter
 from sbsdb_cli.methods.diffusion.shadows import Shadows
 from sbsdb_cli.methods.diffusion.shake import Shift, unshifted, unshifted_picture
+from sbsdb_cli.methods.sampling import SAMPLES
 
 NOISE_SECONDS = 2.0  # the time over which a cell's usual distance is averaged
 FASTEST_NOISE_RATE = 0.2  # so that at low frame rates it is still a mean of several frames

@@ -1,0 +1,57 @@
+"""Doing one job. numba takes longer to load than a clip's opening takes to decode, so the two overlap."""
+
+import time
+from concurrent.futures import Executor, Future
+from contextlib import closing
+
+from sbsdb_cli.core.frames import Frame
+from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.core.threads import workers
+from sbsdb_cli.jobs.job import Job, Observer, Summary
+from sbsdb_cli.jobs.provenance import Provenance
+from sbsdb_cli.methods.sampling import opening
+from sbsdb_cli.read import Source, open_source
+from sbsdb_cli.write.paths import CLIPS
+
+
+def _head_start(job: Job, source: Source, reader: Executor) -> Future[list[Frame]] | None:
+    method = job.settings.method
+    if job.task == "background" or job.threads == 1 or source.info.is_live:
+        return None
+    return (
+        reader.submit(lambda: list(source.sample(opening(method))))
+        if isinstance(method, DiffusionSettings)
+        else None
+    )
+
+
+def perform(job: Job, observer: Observer | None = None) -> Summary:
+    """Raises SbsdbError if the job fails. Doing a job again, even while it still runs, does no harm."""
+    began, observer = time.perf_counter(), observer or Observer()
+    provenance = Provenance(job)
+    if job.resume and provenance.is_done():
+        return Summary("skipped", outputs=[name for kind, name in job.outputs.items() if kind != CLIPS])
+    name, images, _ = job.input
+    source = open_source(name, job.settings.reading, images, job.threads, observer.stop)
+    with closing(source), workers("read") as reader:
+        samples = _head_start(job, source, reader)
+        from sbsdb_cli.core.compiling import announced
+        from sbsdb_cli.jobs.tasks import Tasks
+
+        tasks = Tasks(job, source, provenance, observer, samples)
+        del samples  # large, and needed only for the first frame
+        with announced(observer.on_message):
+            getattr(tasks, job.task)()
+    info, analysis = source.info, tasks.analysis
+    height, width = info.first.luma.shape
+    notes = [f"no frame rate given, so {info.rate} fps assumed"] if info.rate_assumed else []
+    return Summary(
+        "done",
+        analysis.count,
+        width,
+        height,
+        time.perf_counter() - began,
+        tasks.written,
+        [*notes, *analysis.notes, *tasks.notes],
+        source.warnings + tasks.warnings + ([str(analysis.damage)] if analysis.damage else []),
+    )
