@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, kernel, u8, u16
+from sbsdb_cli.core.compiling import U8_MAX, kernel, u16
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.lanes import LANES, as_u16, evens, load, store, where
 
 TINT, BOX = (120, 90, 230), (215, 30, 145)  # red and yellow, as Y, Cb and Cr
 TINT_EIGHTHS = 3  # the object must stay recognisable under it
@@ -18,12 +19,10 @@ def tint(mask: Array, step: int, level: int, plane: Array) -> None:
     added = u16(TINT_EIGHTHS * level)
     for y in range(len(plane)):
         marks, row = mask[y * step], plane[y]
-        any_set = u8(0)
-        for x in range(len(marks)):
-            any_set = u8(any_set | marks[x])
-        for x in range(len(row) if any_set else 0):
-            if marks[x * step]:
-                row[x] = u8(u16(u16(8 - TINT_EIGHTHS) * row[x] + added) >> 3)
+        for x in range(0, len(row), LANES):
+            here = load(marks, x) if step == 1 else evens(load(marks, 2 * x), load(marks, 2 * x + LANES))
+            levels = as_u16(load(row, x))
+            store(row, x, where(here != 0, (levels * (8 - TINT_EIGHTHS) + added) >> 3, levels))
 
 
 @kernel

@@ -12,6 +12,7 @@ from sbsdb_cli.core.lanes import (
     as_i32,
     as_u8,
     as_u16,
+    bits,
     doubled,
     load,
     maximum,
@@ -104,13 +105,17 @@ def _level(weights: Array, y: Vector, blue: Vector, red: Vector) -> Vector:
 
 
 @kernel
-def join_rgb(luma: Array, cb: Array, cr: Array, black: int, matrix: Array, rows: Array, out: Array) -> None:
-    """Chroma is interpolated linearly. `rows` is room for two rows of it."""
+def join_rgb(
+    luma: Array, cb: Array, cr: Array, black: int, matrix: Array, alpha: Array, rows: Array, out: Array
+) -> None:
+    """Chroma is interpolated linearly. `rows` is room for two rows of it. `alpha` may be empty."""
     height, width = luma.shape
     for row in range(height):
         _blend_rows(cb, row, rows[0])
         _blend_rows(cr, row, rows[1])
         for x in range(0, width, LANES):
+            if alpha.size and not bits(load(alpha, row * width + x) != 0):
+                continue
             y = (as_i32(load(luma, row * width + x)) - black) * (TAPS * TAPS)
             blue, red = _blend_columns(rows[0], x), _blend_columns(rows[1], x)
             r, g, b = (
@@ -142,9 +147,10 @@ def _to_rgb(matrix: int, luma_span: int, chroma_span: int) -> Array:
 
 
 def to_rgb(picture: Picture) -> Array:
-    """From 8-bit colour, to full-range uint8 (height, width, 3)."""
+    """From 8-bit colour, to full-range uint8 (height, width, 3). What is transparent may be left unset."""
+    alpha = np.empty((0, 0), np.uint8) if picture.alpha is None else picture.alpha
     (luma, cb, cr), (black, span) = picture.planes, picture.luma_range()
     matrix = _to_rgb(int(picture.matrix), span, U8_MAX if picture.full_range else LIMITED_CHROMA_SPAN)
     out = np.empty((*luma.shape, CHANNELS), np.uint8)
-    join_rgb(luma, cb, cr, black, matrix, np.empty((2, cb.shape[1] + 2 * LANES), np.int16), out)
+    join_rgb(luma, cb, cr, black, matrix, alpha, np.empty((2, cb.shape[1] + 2 * LANES), np.int16), out)
     return out

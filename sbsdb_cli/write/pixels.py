@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel, u8
+from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.lanes import LANES, bits, load, lowest_bit
 
 RGB_CHANNELS = 3
 
@@ -14,11 +15,11 @@ def cut_out(pixels: Array, mask: Array, opaque: int, out: Array) -> None:
     """Into RGBA zeros, from one channel or three. What is transparent stays black, and so takes no room."""
     height, width, channels = pixels.shape
     for y in range(height):
-        marks, any_set = mask[y], u8(0)
-        for x in range(width):
-            any_set = u8(any_set | marks[x])
-        for x in range(width if any_set else 0):
-            if marks[x]:
+        for start in range(0, width, LANES):
+            marked = bits(load(mask[y], start) != 0)
+            while marked:
+                x = start + lowest_bit(marked)
+                marked &= marked - 1
                 for channel in range(RGB_CHANNELS):
                     out[y, x, channel] = pixels[y, x, min(channel, channels - 1)]
                 out[y, x, RGB_CHANNELS] = opaque

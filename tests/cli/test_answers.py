@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import tifffile
 
+from sbsdb_cli import separate
 from sbsdb_cli.write import preview
 from tests.support import moving_square, read_output, write_images, write_video
 
@@ -69,6 +70,14 @@ def test_cut_outs_have_the_mask_for_alpha(sbsdb, name, scale):
             layout = "rgba" if white == 255 else "rgba64le"
             found = np.stack([frame.to_ndarray(format=layout) for frame in container.decode(video=0)])
     np.testing.assert_array_equal(found, (frames == frames.max())[..., None] * [*[frames.max()] * 3, white])
+
+
+def test_a_colour_cut_out_has_the_frames_colours(sbsdb, tmp_path):
+    frames = moving_square(width=200)
+    write_video(tmp_path / "a.mp4", np.stack([frames, frames // 2, 255 - frames], axis=3))
+    sbsdb("run", "a.mp4", "--foreground", "f")
+    expected = [np.dstack([one.image, one.mask]) * (one.mask[..., None] > 0) for one in separate("a.mp4")]
+    np.testing.assert_array_equal(read_output("f"), expected)
 
 
 @pytest.mark.parametrize(
