@@ -59,5 +59,5 @@ clean:
 	touch $@
 
 .venv/.dev .venv/.bench: .venv/.%: .venv/.core
-	$(PIP) --editable '.[$*]'
+	$(PIP) --no-binary trackpy --editable '.[$*]'
 	touch $@
