@@ -3,9 +3,11 @@
 python -m benchmarks.encoders OUTPUT
 """
 
+import itertools
 import sys
 import time
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ import tifffile
 
 from sbsdb_cli.write.png import encode_png
 from sbsdb_cli.write.video import LOSSLESS_H264, WATCHABLE_H264
+
+RATE = 25
 
 
 def timed(encode: Callable[[Any], object], items: Iterable[Any]) -> float:
@@ -32,12 +36,14 @@ def video_seconds(output: Path, copy: Path) -> float:
         options = (
             {"yuv420p": WATCHABLE_H264}.get(model.pix_fmt, LOSSLESS_H264) if model.name == "h264" else {}
         )
-        stream = target.add_stream("libx264" if options else model.name, 25, dict(options))
+        stream = target.add_stream("libx264" if options else model.name, RATE, dict(options))
         stream.width, stream.height, stream.pix_fmt = model.width, model.height, model.pix_fmt
+
+        numbers = itertools.count()
 
         def encode(frame: av.VideoFrame | None) -> None:
             if frame is not None:
-                frame.pts, frame.pict_type = None, 0
+                frame.pts, frame.time_base, frame.pict_type = next(numbers), Fraction(1, RATE), 0
             target.mux(stream.encode(frame))
 
         return timed(encode, source.decode(video=0)) + timed(encode, [None])
