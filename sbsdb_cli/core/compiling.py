@@ -21,10 +21,7 @@ from numba.core import caching, event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Typed loosely because inside a kernel they are casts, not NumPy's scalar classes.
-u8: Any = np.uint8
 u16: Any = np.uint16
-u32: Any = np.uint32
-i16: Any = np.int16
 i32: Any = np.int32
 f32: Any = np.float32
 

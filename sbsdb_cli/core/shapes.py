@@ -176,9 +176,6 @@ class Components:
     def areas(self) -> Array:
         return self._parts[:, AREA].astype(np.int64)
 
-    def touch_border(self) -> Array:
-        return self._parts[:, ON_BORDER] > 0
-
     def sums(self, plane: Array, floor: int = 0, cap: int = U8_MAX) -> Array:
         """Of a boolean or uint8 plane over each component, less `floor` and up to `cap` in each cell."""
         totals = np.zeros(self.count, np.int64)

@@ -26,11 +26,9 @@ def test_components(random, dtype):
     mask, plane = blobs(random, shape), noise(random, shape)
     labels, count = ndimage.label(mask, np.ones((3, 3)) if diagonal else None)
     parts, chosen = shapes.Components(mask, diagonal), random.random(count) > 0.5
-    on_border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     assert_array_equal(parts.areas(), np.bincount(labels.ravel())[1:])
     assert_array_equal(parts.sums(plane), np.bincount(labels.ravel(), plane.ravel())[1:])
     assert_array_equal(parts.paint(chosen), np.append(False, chosen)[labels])
-    assert_array_equal(parts.touch_border(), np.isin(np.arange(1, count + 1), on_border))
     assert_array_equal(labels[parts.places()], np.arange(1, count + 1))
     assert_array_equal(
         parts.sums(plane, floor=99, cap=1), np.bincount(labels.ravel(), plane.ravel() > 99)[1:]
