@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from sbsdb_cli.core.colour import NEUTRAL
 from sbsdb_cli.core.compiling import U8_MAX, kernel, u16
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.lanes import LANES, as_u16, evens, load, store, where
 
 TINT, BOX = (120, 90, 230), (215, 30, 145)  # red and yellow, as Y, Cb and Cr
 TINT_EIGHTHS = 3  # the object must stay recognisable under it
-NEUTRAL = 128
 STEPS = (1, 2, 2)  # luma pixels in one pixel of each plane
 ROWS_PER_LINE_STEP = 1000  # a box's line is 2 pixels thick, and 2 more for each such number of rows
 HEADROOM = 0.25  # of the first frame's range, for what is brighter later
