@@ -40,7 +40,7 @@ class Analysis:
     ) -> None:
         """`opening` is the default method's sample, if that is being read already."""
         self.source, self.settings, self._on_frame, self._opening = source, settings, on_frame, opening
-        self._threads = threads or usable_cores()
+        self.threads = threads or usable_cores()
         first = source.info.first
         self._reference = None if settings.reference is None else Reference(settings.reference, source)
         self.watched = watched_pixels(settings.selection, first.luma.shape, source.name)
@@ -49,7 +49,7 @@ class Analysis:
         lot = 1 if source.info.is_live else min(max(LOT_BYTES // first.nbytes, 1), LARGEST_LOT)
         places = min(max(QUEUE_BYTES // first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
         self.queue = (
-            Queue(max(places // lot, SHORTEST_QUEUE + (lot > 1)), lot) if self._threads > 1 else Queue(0)
+            Queue(max(places // lot, SHORTEST_QUEUE + (lot > 1)), lot) if self.threads > 1 else Queue(0)
         )
         self.first_number = self.count = 0
         self.damage: DamagedInputError | None = None
@@ -93,7 +93,7 @@ class Analysis:
         `draw` computes what will be read of each result, ahead of time and on other threads.
         """
         with (
-            workers("method", self._threads if self.queue.places else 0) as pool,
+            workers("method", self.threads if self.queue.places else 0) as pool,
             closing(self._results(self._make_method(pool))) as results,
         ):
             if draw is None or not self.queue.places or self.source.info.is_live:  # looking ahead is a delay

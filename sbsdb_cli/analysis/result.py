@@ -1,25 +1,17 @@
 """What is known of one frame, as the Python API gives it."""
 
-import threading
-
 from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Separation, lazy
 from sbsdb_cli.core.settings import Selection
 
-
-class _OfThisThread(threading.local):
-    def __init__(self) -> None:
-        self.converter = Converter()
-
-
-_own = _OfThisThread()
+_converter = Converter()
 
 
 def array_of(picture: Picture) -> Array:
     """A new array: (height, width) grey or (height, width, 3) RGB, as uint8, uint16 or float32."""
-    pixels = _own.converter.to_array(picture)
+    pixels = _converter.to_array(picture)
     if picture.float_scale:
         return picture.float_scale.values_of(pixels)
     return pixels.copy() if pixels is picture.luma else pixels

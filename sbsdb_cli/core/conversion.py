@@ -1,5 +1,6 @@
 """Between pictures and the pixel formats of FFmpeg and NumPy."""
 
+import threading
 from typing import Any
 
 import av
@@ -41,8 +42,8 @@ def to_av_frame(picture: Picture) -> av.VideoFrame:
     return frame
 
 
-class Converter:
-    """Keeps swscale's tables from frame to frame. One for each thread."""
+class Converter(threading.local):
+    """Keeps swscale's tables from frame to frame, apart for each thread."""
 
     def __init__(self) -> None:
         self._reformatter = VideoReformatter()

@@ -10,6 +10,7 @@ BY_SIGNAL = 128  # plus the signal's number: the exit status that shells give
 COLLECT_EVERY = 20_000  # new objects
 TURN_SECONDS = 0.0005
 REPEAT_SECONDS = 0.02
+LARGEST_KEPT_BLOCK = 33_000_000  # bytes; glibc learns from none above 32 MiB
 
 
 def tune_for_speed() -> None:
@@ -19,6 +20,9 @@ def tune_for_speed() -> None:
     # many times over, costs a third of a second.
     gc.set_threshold(COLLECT_EVERY)
     sys.setswitchinterval(TURN_SECONDS)  # the reader needs only a moment between two packets
+    # glibc hands freed memory back, to be faulted in again for the next picture, until it has seen a larger
+    # block freed. This one is never touched.
+    bytes(LARGEST_KEPT_BLOCK)
 
 
 def stop_signals() -> list[int]:

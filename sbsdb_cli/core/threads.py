@@ -78,12 +78,23 @@ def read_ahead(items: Generator[Item, None, None], queue: Queue) -> Iterator[Ite
         yield drain() if queue.places else items
 
 
-def write_behind(items: Iterable[Item], write: Callable[[Item], None], queue: Queue) -> None:
-    """Write the items in order on another thread."""
+def write_behind(
+    items: Iterable[Item], prepare: Callable[[Item], Callable[[], None]], queue: Queue, threads: int
+) -> None:
+    """Prepare the items side by side on other threads, and there call what that returns, in order."""
 
-    def write_all(lot: list[Item]) -> None:
-        for item in lot:
-            write(item)
+    def write_all(lot: list[Item], earlier: Future[None] | None) -> None:
+        writes = [prepare(item) for item in lot]
+        if earlier:
+            earlier.result()
+        for write in writes:
+            write()
 
-    with workers("write", min(queue.places, 1)) as writer:
-        deque(mapped(writer, write_all, _in_lots(items, queue.lot), queue.places), maxlen=0)
+    running: deque[Future[None]] = deque()
+    with workers("write", min(queue.places, threads)) as writers:
+        for lot in _in_lots(items, queue.lot):
+            running.append(writers.submit(write_all, lot, running[-1] if running else None))
+            if len(running) > queue.places:
+                running.popleft().result()
+        if running:
+            running[-1].result()

@@ -78,11 +78,14 @@ class Tasks:
             paths.OBJECTS: lambda result: result.table,
         }
 
-        def write(result: Result) -> None:
-            self._outputs.write(result.separation.frame, {kind: painters[kind](result) for kind in kinds})
+        def prepare(result: Result) -> Callable[[], None]:
+            contents = {kind: painters[kind](result) for kind in kinds}
+            return self._outputs.prepared(result.separation.frame, contents)
 
+        # Masks cost less than the method's step, so a second thread would only contend with the first.
+        threads = 1 if set(kinds) <= {paths.MASK, paths.OBJECTS} else self.analysis.threads
         with self.analysis.running() as results, self._outputs:
-            write_behind(results, write, self.analysis.queue)
+            write_behind(results, prepare, self.analysis.queue, threads)
             self._commit()
 
     def background(self) -> None:

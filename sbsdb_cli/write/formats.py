@@ -1,7 +1,6 @@
 """Which writer serves which output."""
 
 from pathlib import Path
-from typing import Any, Protocol
 
 from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.frames import ClipInfo
@@ -10,16 +9,10 @@ from sbsdb_cli.write import paths
 from sbsdb_cli.write.png import PngFolderWriter
 from sbsdb_cli.write.tables import EventsWriter, ObjectsWriter, standard_output
 from sbsdb_cli.write.video import VideoWriter
+from sbsdb_cli.write.writer import Writer
 from sbsdb_cli.write.y4m import Y4mWriter
 
 AT_INPUT_DEPTH = (paths.BACKGROUND, paths.DIFFERENCE, paths.FOREGROUND, paths.PLATE)
-
-
-class Writer(Protocol):
-    def write(self, subject: Any, content: Any, /) -> None:
-        """Most take a frame, and its picture."""
-
-    def close(self) -> None: ...
 
 
 def check_format(kind: str, name: str, info: ClipInfo) -> None:

@@ -1,7 +1,7 @@
 """The outputs of one run: claimed together, written frame by frame, and put in place together."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,11 @@ from sbsdb_cli.core.errors import OutputError, reported_as
 from sbsdb_cli.core.frames import ClipInfo
 from sbsdb_cli.core.names import STANDARD_STREAM
 from sbsdb_cli.write.claims import Origin, check_claim, is_own_result
-from sbsdb_cli.write.formats import Writer, check_format, open_writer
+from sbsdb_cli.write.formats import check_format, open_writer
 from sbsdb_cli.write.paths import PLATE, PREVIEW, file_suffix
 from sbsdb_cli.write.record import Record
 from sbsdb_cli.write.target import GrowingTarget, Target
+from sbsdb_cli.write.writer import Writer
 
 PARTIAL = ".partial"
 
@@ -87,11 +88,22 @@ class Outputs:
         for target in reversed(self._begun):
             target.clean_up()
 
-    def write(self, subject: Any, contents: Mapping[str, Any]) -> None:
-        """`contents` has what each kind's writer takes for this frame."""
+    def prepared(self, subject: Any, contents: Mapping[str, Any]) -> Callable[[], None]:
+        """Do what any thread may, and return the rest. `contents` has what each kind's writer takes."""
+        ready = []
         for kind, (name, writer) in self._writers.items():
             with reported_as(OutputError, name):
-                writer.write(subject, contents[kind])
+                ready.append((name, writer, writer.prepared(contents[kind])))
+
+        def write() -> None:
+            for name, writer, content in ready:
+                with reported_as(OutputError, name):
+                    writer.write(subject, content)
+
+        return write
+
+    def write(self, subject: Any, contents: Mapping[str, Any]) -> None:
+        self.prepared(subject, contents)()
 
     def close(self) -> dict[str, Path]:
         """End the writing, and tell where each kind's file is until it is committed."""

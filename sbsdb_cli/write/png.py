@@ -10,6 +10,7 @@ from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.write.pixels import pixels_of
 from sbsdb_cli.write.target import WORK_SUFFIX
+from sbsdb_cli.write.writer import Writer
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels: grey, grey and alpha, RGB, RGBA
@@ -38,7 +39,7 @@ def encode_png(pixels: Array, is_flat: bool = False) -> bytes:
     return b"".join((SIGNATURE, _chunk(b"IHDR", header), _chunk(b"IDAT", deflated), _chunk(b"IEND", b"")))
 
 
-class PngFolderWriter:
+class PngFolderWriter(Writer):
     def __init__(self, folder: Path, is_mask: bool, is_watched: bool) -> None:
         """Where the folder `is_watched` as it grows, each file appears whole."""
         folder.mkdir(exist_ok=True)
@@ -47,12 +48,11 @@ class PngFolderWriter:
         self._is_mask = is_mask
         self._converter = Converter()
 
-    def write(self, frame: Frame, picture: Picture) -> None:
-        content = encode_png(pixels_of(picture, self._converter), self._is_mask)
+    def prepared(self, picture: Picture) -> bytes:
+        return encode_png(pixels_of(picture, self._converter), self._is_mask)
+
+    def write(self, frame: Frame, content: bytes) -> None:
         path = self._folder / f"{frame.name}.png"
         (self._unfinished or path).write_bytes(content)
         if self._unfinished:
             self._unfinished.replace(path)
-
-    def close(self) -> None:
-        """Every file is closed as it is written."""

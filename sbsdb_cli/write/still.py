@@ -7,11 +7,12 @@ import imageio.v3 as iio
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.write.png import encode_png
+from sbsdb_cli.write.writer import Writer
 
 JPEG_QUALITY = 95
 
 
-class StillWriter:
+class StillWriter(Writer):
     """For .png and .jpg; a .tif is a stack of one page."""
 
     def __init__(self, path: Path) -> None:
@@ -23,6 +24,3 @@ class StillWriter:
             self._path.write_bytes(encode_png(pixels))
         else:
             iio.imwrite(self._path, pixels, extension=".jpg", quality=JPEG_QUALITY)
-
-    def close(self) -> None:
-        """The file is closed as it is written."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from sbsdb_cli.analysis.events import Event
 from sbsdb_cli.core.names import URL
+from sbsdb_cli.write.writer import Writer
 
 if TYPE_CHECKING:
     from sbsdb_cli.core.frames import Array, Frame
@@ -26,7 +27,7 @@ def as_text(path: str) -> str:
     return '"{}"'.format(path.replace('"', '""')) if re.search('[,;"\t\r\n]', path) else path
 
 
-class _Table:
+class _Table(Writer):
     def __init__(self, file: BinaryIO, is_prompt: bool) -> None:
         """Closing the table closes the file. With `is_prompt`, every row is passed on at once."""
         self._file, self._is_prompt = file, is_prompt

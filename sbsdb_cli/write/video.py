@@ -10,6 +10,7 @@ from sbsdb_cli.core.conversion import Converter, to_av_frame
 from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
 from sbsdb_cli.core.suffixes import LOSSLESS_VIDEO_SUFFIXES
 from sbsdb_cli.write.pixels import pixels_of
+from sbsdb_cli.write.writer import Writer
 
 LOSSLESS_H264 = {"qp": "0", "preset": "ultrafast"}
 LOSSLESS_H264_CODECS = {"gray": "libx264", "bgr0": "libx264rgb"}
@@ -35,7 +36,7 @@ def _with_even_sides(picture: Picture) -> Picture:
     return picture.with_planes(luma, *picture.planes[1:])
 
 
-class VideoWriter:
+class VideoWriter(Writer):
     def __init__(self, path: Path, info: ClipInfo, is_mask: bool, threads: int) -> None:
         suffix = path.suffix.lower()
         self._info, self._threads = info, threads
@@ -52,7 +53,7 @@ class VideoWriter:
         self._converter = Converter()
         self._stamp = -1
 
-    def _encodable(self, picture: Picture) -> av.VideoFrame:
+    def prepared(self, picture: Picture) -> av.VideoFrame:
         if picture.alpha is not None:
             return av.VideoFrame.from_ndarray(
                 pixels_of(picture, self._converter), RGBA[picture.luma.itemsize]
@@ -66,14 +67,13 @@ class VideoWriter:
         rgb.colorspace = RGB_MATRIX
         return rgb
 
-    def write(self, frame: Frame, picture: Picture) -> None:
-        encoded = self._encodable(picture)
+    def write(self, frame: Frame, picture: av.VideoFrame) -> None:
         if self._stream is None:
-            self._stream = self._add_stream(encoded)
+            self._stream = self._add_stream(picture)
         due = round(frame.time / self._time_base) if self._keeps_times else 0
         self._stamp = max(due, self._stamp + 1)
-        encoded.pts, encoded.time_base = self._stamp, self._time_base
-        self._container.mux(self._stream.encode(encoded))
+        picture.pts, picture.time_base = self._stamp, self._time_base
+        self._container.mux(self._stream.encode(picture))
 
     def _codec_for(self, first: av.VideoFrame) -> tuple[str, dict[str, str]]:
         if self._is_quicktime and first.format.name in ALPHA_FORMATS.values():

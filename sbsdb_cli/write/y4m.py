@@ -4,11 +4,12 @@ from typing import BinaryIO
 
 from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
 from sbsdb_cli.write.video import LARGEST_RATE_TERM
+from sbsdb_cli.write.writer import Writer
 
 COLOUR_SPACES = {(1, 1): "mono", (1, 2): "mono16", (3, 1): "420jpeg", (3, 2): "420p16"}  # by planes, bytes
 
 
-class Y4mWriter:
+class Y4mWriter(Writer):
     def __init__(self, file: BinaryIO, info: ClipInfo) -> None:
         self._file, self._info, self._has_header = file, info, False
 
