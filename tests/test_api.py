@@ -3,6 +3,7 @@ from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
+import pandas as pd
 import pytest
 
 import sbsdb_cli
@@ -49,6 +50,12 @@ def test_an_iterator_may_reuse_its_buffer_and_is_read_one_window_ahead():
     assert set(ahead[20:-2]) == {2}
     np.testing.assert_array_equal([result.image for result in results], frames)
     assert np.mean([result.mask > 0 for result in results] != (frames == 230)) < 0.0001
+
+
+def test_a_pandas_column_is_read_by_position():
+    frames = moving_square(30)
+    column = pd.Series(list(frames), index=range(30, 0, -1))
+    np.testing.assert_array_equal([result.image for result in separate(column)], frames)
 
 
 def test_changing_a_result_changes_no_other():

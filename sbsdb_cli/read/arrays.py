@@ -40,7 +40,8 @@ class _SequenceSource(ImageSource):
 
     def __init__(self, frames: Sequence[Any], settings: ReadSettings) -> None:
         Source.__init__(self, NAME, [], settings)
-        self._frames, self._count = frames, len(frames)
+        self._count = len(frames)
+        self._frames = getattr(frames, "iloc", frames)  # a pandas column is indexed by its labels
         if self._count == 0:
             raise InputError(f"{NAME}: there are none")
         self._describe()
