@@ -4,12 +4,11 @@ import numpy as np
 
 from sbsdb_cli.core.colour import NEUTRAL
 from sbsdb_cli.core.compiling import U8_MAX, kernel, u16
-from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.frames import PLANE_STEPS, Array, Picture
 from sbsdb_cli.core.lanes import LANES, as_u16, evens, load, store, where
 
 TINT, BOX = (120, 90, 230), (215, 30, 145)  # red and yellow, as Y, Cb and Cr
 TINT_EIGHTHS = 3  # the object must stay recognisable under it
-STEPS = (1, 2, 2)  # luma pixels in one pixel of each plane
 ROWS_PER_LINE_STEP = 1000  # a box's line is 2 pixels thick, and 2 more for each such number of rows
 HEADROOM = 0.25  # of the first frame's range, for what is brighter later
 
@@ -64,14 +63,14 @@ class Display:
         else:
             planes = [plane.copy() for plane in picture.planes]
         half = [(side + 1) // 2 for side in picture.luma.shape]
-        planes += [np.full(half, NEUTRAL, np.uint8) for _ in STEPS[len(planes) :]]
+        planes += [np.full(half, NEUTRAL, np.uint8) for _ in PLANE_STEPS[len(planes) :]]
         return Picture(tuple(planes), picture.full_range, picture.matrix)
 
     def overlay(self, picture: Picture, mask: Array, boxes: Array) -> Picture:
         shown = self.of(picture)
         thickness = 2 + 2 * (len(mask) // ROWS_PER_LINE_STEP)
         on_chroma = np.add(boxes, (0, 0, 1, 1)) // 2 * 2
-        for plane, step, tint_level, box_level in zip(shown.planes, STEPS, TINT, BOX, strict=True):
+        for plane, step, tint_level, box_level in zip(shown.planes, PLANE_STEPS, TINT, BOX, strict=True):
             tint(mask, step, tint_level, plane)
             outline(on_chroma, thickness, step, box_level, plane)
         return shown

@@ -19,6 +19,7 @@ from sbsdb_cli.core.lanes import (
     minimum,
     paired,
     picker,
+    prefetch,
     store,
 )
 
@@ -75,6 +76,8 @@ def split_rgb(pixels: Array, luma: Array, cb: Array, cr: Array) -> None:
             red = green = blue = as_u16(0)
             for row in range(y, y + 2):
                 r, g, b = _channels(pixels, row * width + x)
+                for third in range(CHANNELS):
+                    prefetch(pixels, CHANNELS * ((row + 2) * width + x) + third * LANES)
                 store(luma[row], x, (_mixed(TO_YCBCR[0], r, g, b) + HALF) >> BITS)
                 red, green, blue = red + r, green + g, blue + b
             for plane, weights in (cb, TO_YCBCR[1]), (cr, TO_YCBCR[2]):

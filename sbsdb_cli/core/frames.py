@@ -11,6 +11,7 @@ Array = NDArray[Any]
 
 FOREGROUND = 255
 UINT16_WHITE = 65535
+PLANE_STEPS = (1, 2, 2)  # luma pixels a side in one pixel of each plane
 UNSPECIFIED_MATRIX = 2  # FFmpeg's code; it decodes such pictures as BT.601
 LIMITED_BLACK, LIMITED_LUMA_SPAN = 16, 219  # ITU-R BT.601, at 8 bits
 

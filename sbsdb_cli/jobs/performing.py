@@ -31,8 +31,8 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
     provenance = Provenance(job)
     if job.resume and provenance.is_done():
         return Summary("skipped", outputs=[name for kind, name in job.outputs.items() if kind != CLIPS])
-    name, images, _ = job.input
-    source = open_source(name, job.settings.reading, images, job.threads, observer.stop)
+    files = provenance.input_files
+    source = open_source(job.input.name, job.settings.reading, files, job.threads, observer.stop)
     with closing(source), workers("read") as reader:
         samples = _head_start(job, source, reader)
         from sbsdb_cli.core.compiling import announced

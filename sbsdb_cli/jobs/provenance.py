@@ -51,7 +51,8 @@ class Provenance:
     def __init__(self, job: Job) -> None:
         self._job, settings = job, job.settings
         self._is_live = is_live(job.input.name)
-        self._files = [] if self._is_live else files_of(job.input.name, job.input.images)
+        self.input_files = [] if self._is_live else files_of(job.input.name, job.input.images)
+        self._files = list(self.input_files)
         self._name = shown(job.input.name)
         is_selection = job.input.images or (self._files and is_pattern(self._name))
         if is_selection and _are_whole_folder(self._files):  # the same input, however it is spelt

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.frames import Extent, Picture
+from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.shake import unshifted_picture
@@ -18,12 +18,13 @@ def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
     height, width = pictures[0].luma.shape
     totals = [np.zeros(plane.shape, np.uint32) for plane in pictures[0].planes]
     counts = np.zeros((height, width), np.uint16)
-    steps = (1, 2, 2)  # luma pixels in one pixel of each plane
     for view, hidden in zip(scene.views, scene.hidden, strict=True):
         shown = (~hidden | never_seen).repeat(grid.cell, axis=1).repeat(grid.cell, axis=0)[:height, :width]
         counts += shown
         aligned = unshifted_picture(view.picture, view.shift.times(grid.cell), view.picture)
-        for total, plane, step in zip(totals, aligned.planes, steps, strict=False):
+        for total, plane, step in zip(totals, aligned.planes, PLANE_STEPS, strict=False):
             total += plane * shown[::step, ::step]
-    means = (np.rint(total / counts[::step, ::step]) for total, step in zip(totals, steps, strict=False))
+    means = (
+        np.rint(total / counts[::step, ::step]) for total, step in zip(totals, PLANE_STEPS, strict=False)
+    )
     return pictures[0].with_planes(*(mean.astype(pictures[0].luma.dtype) for mean in means))

@@ -39,15 +39,18 @@ def files_of(name: str, images: Sequence[str] = ()) -> list[Path]:
 def open_source(
     name: str,
     settings: ReadSettings | None = None,
-    images: Sequence[str] = (),
+    files: list[Path] | None = None,
     threads: int = 0,
     stop: Event | None = None,
 ) -> Source:
-    """Open a video, a multi-page TIFF, images or a stream. Setting `stop` ends a stream."""
+    """Open a video, a multi-page TIFF, images or a stream.
+
+    `files` are its `files_of`, if they are known. Setting `stop` ends a stream.
+    """
     settings = settings or ReadSettings()
     if is_live(name):
         return StreamSource(name, settings, stop or Event())
-    files = files_of(name, images)
+    files = files or files_of(name)
     with reported_as(InputError, name):
         return (
             ImageSource(name, files, settings) if is_image(files[0]) else VideoSource(name, settings, threads)

@@ -25,7 +25,7 @@ def is_image(path: Path) -> bool:
 
 def natural_key(path: Path) -> tuple[list[str | int], str]:
     """Sorts 2 before 10, in any letter case."""
-    parts = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
+    parts = re.split(r"([0-9]+)", str(path).removesuffix(path.suffix).casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
 
 

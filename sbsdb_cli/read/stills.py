@@ -33,7 +33,8 @@ class StillDecoder:
         self._decoders: dict[str, av.VideoCodecContext] = {}
 
     def read_file(self, path: Path) -> Picture:
-        content = path.read_bytes()
+        with path.open("rb", buffering=0) as file:  # half the system calls of `read_bytes`
+            content = file.read()
         if not content:
             raise ValueError("the file is empty")
         if codec := FFMPEG_DECODERS.get(content[:3]):

@@ -16,6 +16,7 @@ from sbsdb_cli.core.shapes import LABEL, MARGIN, ROW, START, STOP, Components
 OUTSIDE = 2  # cells beyond the outline, to be clear of its blur
 GRADIENT_CAP = 16  # levels; so that the outline does not drown the pattern within
 LEAST_STEP = 40  # levels, summed over an outline; less is no evidence either way
+TOTALS = 6  # that `compare_parts` adds up
 
 
 @helper
@@ -77,7 +78,7 @@ class Comparison(NamedTuple):
     @classmethod
     def of(cls, parts: Components, mask: Array, frame: Array, background: Array) -> "Comparison":
         """`parts` lie within `mask`; where they meet the rest of it, they have no outline."""
-        totals = np.zeros((parts.count, 6), np.int64)
+        totals = np.zeros((parts.count, TOTALS), np.int64)
         compare_parts(parts.table, mask.view(np.uint8), frame, background, totals)
         in_frame, in_background, shared, seen, known, length = totals.T.astype(np.float64)
         return cls(in_frame, in_background, length, shared / (known + 1), shared / np.sqrt(seen * known + 1))
