@@ -38,6 +38,7 @@ def video_seconds(output: Path, copy: Path) -> float:
         )
         stream = target.add_stream("libx264" if options else model.name, RATE, dict(options))
         stream.width, stream.height, stream.pix_fmt = model.width, model.height, model.pix_fmt
+        stream.thread_type = "AUTO"
 
         numbers = itertools.count()
 

@@ -95,6 +95,8 @@ class VideoWriter(Writer):
         encoder = stream.codec_context
         encoder.width, encoder.height = first.width, first.height
         encoder.thread_count = self._threads
+        if not self._info.is_live:  # a thread for each frame is faster than one for each slice, but lags
+            encoder.thread_type = av.codec.context.ThreadType.AUTO
         encoder.pix_fmt = first.format.name
         encoder.color_range, encoder.colorspace = first.color_range, first.colorspace
         encoder.time_base = stream.time_base = self._time_base
