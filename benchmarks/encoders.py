@@ -15,6 +15,7 @@ import av
 import imageio.v3 as iio
 import tifffile
 
+from sbsdb_cli.core.process import tune_for_speed
 from sbsdb_cli.write.png import encode_png
 from sbsdb_cli.write.video import LOSSLESS_H264, WATCHABLE_H264
 
@@ -65,4 +66,5 @@ def seconds_for(output: Path) -> float:
 
 
 if __name__ == "__main__":
+    tune_for_speed()  # as the command does, or the encoder would seem slower than it is
     print(seconds_for(Path(sys.argv[1])))

@@ -24,6 +24,7 @@ from sbsdb_cli.core.lanes import (
     load_tile,
     maximum,
     minimum,
+    prefetch,
     store,
     store_tile,
     where,
@@ -96,6 +97,8 @@ def lower_to_second_nearest(cells: Array, samples: Array, limit: Array, distance
                 continue
             y, cb, cr = load_tile(cells[0], corner), load_tile(cells[1], corner), load_tile(cells[2], corner)
             for place in range(0, known.size, len(cells) * LANES):
+                for plane in range(len(cells)):  # the next tile is likely to be searched as far
+                    prefetch(known, known.size + place + plane * LANES)
                 away = colour_gap(y, cb, cr, known, place, LANES)
                 nearest, second = minimum(nearest, away), minimum(second, maximum(nearest, away))
                 if not bits(second > enough):
