@@ -33,6 +33,10 @@ def _ratio(slower: float, faster: float) -> str:
     return f"{slower / faster:.1f}×"
 
 
+def _is_video(source: Path) -> bool:
+    return not source.is_dir() and source.suffix.lower() not in (".tif", ".tiff")
+
+
 class Bench:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
@@ -71,7 +75,7 @@ class Bench:
         peers = self._arguments.peers
         print_row("input", "frames", "sbsdb", "frames/s", "peak MB", *peers, is_header=True)
         for source in self._inputs("sample", *(name for name in RECIPES if "short" not in name)):
-            able = [name for name in peers if name != "decode" or source.suffix not in ("", ".tif")]
+            able = [name for name in peers if name != "decode" or _is_video(source)]
             commands = {name: peer(name, source, self._masks) for name in able}
             times = self._time({"sbsdb": sbsdb_run("", source, self._masks), **commands})
             ours = times.pop("sbsdb")
@@ -114,7 +118,7 @@ class Bench:
 
     def events(self) -> None:
         print_row("input", "`sbsdb events`", "`dvr-scan --scan-only`", is_header=True)
-        for source in self._inputs("720p-busy.mp4", "1080p.mp4"):
+        for source in filter(_is_video, self._inputs("720p-busy.mp4", "1080p.mp4")):
             theirs = [self._arguments.dvr_scan, "-i", str(source), "--scan-only"]
             ours, other = self._time({"sbsdb": self._sbsdb("events", source), "dvr-scan": theirs}).values()
             print_row(
