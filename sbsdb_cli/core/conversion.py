@@ -12,6 +12,7 @@ from sbsdb_cli.core.frames import UNSPECIFIED_MATRIX, Array, Picture
 # Without exact rounding swscale shifts every level by one or two.
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 PIXEL_FORMATS = {(1, 1): "gray", (1, 2): "gray16le", (3, 1): "yuv420p", (3, 2): "yuv420p16le"}
+RGBA = {1: "rgba", 2: "rgba64le"}
 # FFmpeg's codes for the matrices that swscale can invert, and swscale's own.
 YCBCR_MATRICES = {
     1: Colorspace.ITU709,
@@ -110,6 +111,10 @@ class Converter(threading.local):
             dst_color_range=ColorRange.JPEG if full_range else ColorRange.MPEG,
             threads=1,
         )
+
+    def repacked(self, rgba: Array, pixel_format: str) -> av.VideoFrame:
+        source = av.VideoFrame.from_numpy_buffer(rgba, RGBA[rgba.itemsize])
+        return self._reformatter.reformat(source, format=pixel_format, threads=1)
 
     def stored_like(self, model: Picture, picture: Picture) -> Picture:
         """A picture of the model's size and depth, in the model's range, matrix and scale."""

@@ -20,8 +20,11 @@ def tune_for_speed() -> None:
     # many times over, costs a third of a second.
     gc.set_threshold(COLLECT_EVERY)
     sys.setswitchinterval(TURN_SECONDS)  # the reader needs only a moment between two packets
-    # glibc hands freed memory back, to be faulted in again for the next picture, until it has seen a larger
-    # block freed. This one is never touched.
+
+
+def keep_freed_memory() -> None:
+    """glibc hands a picture's memory back, to fault it in again for the next, until it has seen a larger
+    block freed. This one is never touched."""
     bytes(LARGEST_KEPT_BLOCK)
 
 

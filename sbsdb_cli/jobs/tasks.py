@@ -15,6 +15,7 @@ from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.errors import DamagedInputError, InputError
 from sbsdb_cli.core.frames import Frame, Picture
 from sbsdb_cli.core.names import counted
+from sbsdb_cli.core.process import keep_freed_memory
 from sbsdb_cli.core.threads import read_ahead, write_behind
 from sbsdb_cli.jobs.job import Job, Observer
 from sbsdb_cli.jobs.provenance import Provenance
@@ -82,8 +83,10 @@ class Tasks:
             contents = {kind: painters[kind](result) for kind in kinds}
             return self._outputs.prepared(result.separation.frame, contents)
 
-        # Masks cost less than the method's step, so a second thread would only contend with the first.
-        threads = 1 if set(kinds) <= {paths.MASK, paths.OBJECTS} else self.analysis.threads
+        threads = 1  # masks cost less than the method's step, and a second would only contend with the first
+        if set(kinds) - {paths.MASK, paths.OBJECTS}:
+            threads = self.analysis.threads
+            keep_freed_memory()
         with self.analysis.running() as results, self._outputs:
             write_behind(results, prepare, self.analysis.queue, threads)
             self._commit()

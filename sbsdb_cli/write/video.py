@@ -17,7 +17,6 @@ LOSSLESS_H264_CODECS = {"gray": "libx264", "bgr0": "libx264rgb"}
 WATCHABLE_H264 = {"crf": "18", "preset": "veryfast", "bf": "0"}
 WATCHABLE_FORMAT = "yuv420p"  # the only one that every browser plays
 LOSSLESS_RGB = {1: "bgr0", 2: "gbrp16le"}
-RGBA = {1: "rgba", 2: "rgba64le"}
 # By whether the file is QuickTime, and the bytes of a sample. Editors take these two codecs with alpha.
 ALPHA_FORMATS = {(False, 1): "bgra", (False, 2): "gbrap16le", (True, 1): "argb", (True, 2): "rgba64be"}
 QUICKTIME_ALPHA_CODECS = {"argb": "qtrle", "rgba64be": "png"}
@@ -55,9 +54,8 @@ class VideoWriter(Writer):
 
     def prepared(self, picture: Picture) -> av.VideoFrame:
         if picture.alpha is not None:
-            return av.VideoFrame.from_ndarray(
-                pixels_of(picture, self._converter), RGBA[picture.luma.itemsize]
-            ).reformat(format=ALPHA_FORMATS[self._is_quicktime, picture.luma.itemsize])
+            pixel_format = ALPHA_FORMATS[self._is_quicktime, picture.luma.itemsize]
+            return self._converter.repacked(pixels_of(picture, self._converter), pixel_format)
         if self._is_watchable:
             return self._converter.reformat(_with_even_sides(picture), WATCHABLE_FORMAT, full_range=False)
         if len(picture.planes) == 1:
