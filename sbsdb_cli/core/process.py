@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from functools import cache
 
 BY_SIGNAL = 128  # plus the signal's number: the exit status that shells give
 COLLECT_EVERY = 20_000  # new objects
@@ -22,6 +23,7 @@ def tune_for_speed() -> None:
     sys.setswitchinterval(TURN_SECONDS)  # the reader needs only a moment between two packets
 
 
+@cache  # a second block would come from the heap, and be cleared
 def keep_freed_memory() -> None:
     """glibc hands a picture's memory back, to fault it in again for the next, until it has seen a larger
     block freed. This one is never touched."""

@@ -16,13 +16,10 @@ from sbsdb_cli.write.paths import CLIPS
 
 def _head_start(job: Job, source: Source, reader: Executor) -> Future[list[Frame]] | None:
     method = job.settings.method
-    if job.task == "background" or job.threads == 1 or source.info.is_live:
+    is_pointless = job.task == "background" or job.threads == 1 or source.info.is_live
+    if is_pointless or not isinstance(method, DiffusionSettings):
         return None
-    return (
-        reader.submit(lambda: list(source.sample(opening(method))))
-        if isinstance(method, DiffusionSettings)
-        else None
-    )
+    return reader.submit(lambda: list(source.sample(opening(method))))
 
 
 def perform(job: Job, observer: Observer | None = None) -> Summary:
