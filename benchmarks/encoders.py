@@ -39,8 +39,9 @@ def video_seconds(output: Path, copy: Path) -> float:
             {"yuv420p": WATCHABLE_H264}.get(model.pix_fmt, LOSSLESS_H264) if model.name == "h264" else {}
         )
         stream = target.add_stream("libx264" if options else model.name, RATE, dict(options))
-        stream.width, stream.height, stream.pix_fmt = model.width, model.height, model.pix_fmt
-        stream.thread_type = "AUTO"
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = model.width, model.height, model.pix_fmt
+        encoder.thread_type = "AUTO"
 
         numbers = itertools.count()
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sbsdb_cli.cli import main
+from sbsdb_cli.__main__ import main
 from sbsdb_cli.methods.diffusion.memory import Memory
 
 if __name__ == "__main__":

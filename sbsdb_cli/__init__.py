@@ -1,16 +1,14 @@
 """Separate moving objects from the background in fixed-camera video, by Diffusion Bases."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-from sbsdb_cli.analysis.events import Event
-from sbsdb_cli.core.errors import DamagedInputError, InputError, SbsdbError, SettingsError
-
+# Nothing is imported here: the command must be able to handle Ctrl-C before anything slow is loaded.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sbsdb_cli.analysis.events import Event
     from sbsdb_cli.analysis.objects import Blob
     from sbsdb_cli.analysis.result import Result
     from sbsdb_cli.api import clean_plate, find_events, separate
     from sbsdb_cli.core.bases import diffusion_bases
+    from sbsdb_cli.core.errors import DamagedInputError, InputError, SbsdbError, SettingsError
 
 __all__ = [
     "Blob",
@@ -25,11 +23,18 @@ __all__ = [
     "find_events",
     "separate",
 ]
-_MODULES = {"Blob": "analysis.objects", "Result": "analysis.result", "diffusion_bases": "core.bases"}
+_MODULES = {
+    "Blob": "analysis.objects",
+    "Event": "analysis.events",
+    "Result": "analysis.result",
+    "diffusion_bases": "core.bases",
+    **{name: "core.errors" for name in __all__ if name.endswith("Error")},
+}
 
 
 def __getattr__(name: str) -> object:
-    # On demand, because NumPy takes longer to import than `sbsdb --help` takes to run.
+    from importlib import import_module
+
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api')}"), name)

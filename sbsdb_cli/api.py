@@ -34,6 +34,8 @@ class InputOptions(TypedDict, total=False):
     end: int | float | str
     fps: float | Fraction | str
     timeout: float
+    channel: int
+    insecure: bool
     roi: OneRegion | Sequence[OneRegion]
     exclude: OneRegion | Sequence[OneRegion]
 
@@ -123,7 +125,7 @@ def find_events(
             analysis = stack.enter_context(_analysis(clip, threads, options, EventOptions))
             running = stack.enter_context(analysis.running(lambda result: result.table))
             yield None
-            yield from events_in(running, analysis.settings.events, analysis.source.info.rate)
+            yield from events_in(running, analysis.settings.events, analysis.source.info)
 
     return _begun(events())
 

@@ -33,7 +33,8 @@ def write_video(path, frames, codec="libx264", pixel_format="yuv420p", rate=10, 
             formats = ("gray", "rgb24") if pixels.itemsize == 1 else ("gray16le", "rgb48le")
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), formats[pixels.ndim == 3])
             if index == 0:
-                stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, pixel_format
+                encoder = stream.codec_context
+                encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, pixel_format
             if times is not None:
                 frame.pts, frame.time_base = times[index], Fraction(1, 1000)
                 if index == 0:

@@ -3,7 +3,6 @@
 import math
 from array import array
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from sbsdb_cli.analysis.events import Event, EventFinder
 from sbsdb_cli.analysis.motion import moving_areas
 from sbsdb_cli.analysis.objects import AREA
 from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.frames import Array, ClipInfo
 from sbsdb_cli.core.settings import EventSettings, Position
 
 HEAT_PIXELS = 250_000  # at most; about what a preview can show
@@ -20,10 +19,10 @@ HEAT_PIXELS = 250_000  # at most; about what a preview can show
 def events_in(
     results: Iterator[Result],
     settings: EventSettings,
-    rate: Fraction,
+    info: ClipInfo,
     on_frame: Callable[[Result, int], None] = lambda result, moving_area: None,
 ) -> Iterator[Event]:
-    finder = EventFinder(settings, rate)
+    finder = EventFinder(settings, info.rate, info.rate_assumed)
     for result, moving in moving_areas(results):
         on_frame(result, moving)
         yield from finder.add(result.number, result.time, moving)
@@ -37,11 +36,11 @@ class Activity:
     chosen: Result
 
     def __init__(
-        self, results: Iterator[Result], settings: EventSettings, rate: Fraction, at: Position | None
+        self, results: Iterator[Result], settings: EventSettings, info: ClipInfo, at: Position | None
     ) -> None:
         self.times, self.found, self.moving = array("d"), array("q"), array("q")  # areas, in pixels
-        self._at, self._interval, self._most = at, float(1 / rate), 0
-        self.events = list(events_in(results, settings, rate, self._add))
+        self._at, self._interval, self._most = at, float(1 / info.rate), 0
+        self.events = list(events_in(results, settings, info, self._add))
 
     def _add(self, result: Result, moving: int) -> None:
         step = math.ceil(math.sqrt(result.mask.size / HEAT_PIXELS))

@@ -6,6 +6,7 @@ from sbsdb_cli.core.colour import NEUTRAL
 from sbsdb_cli.core.compiling import U8_MAX, kernel, u16
 from sbsdb_cli.core.frames import PLANE_STEPS, Array, Picture
 from sbsdb_cli.core.lanes import LANES, as_u16, evens, load, store, where
+from sbsdb_cli.core.levels import Levels, bulk_of, levels_in_use
 
 TINT, BOX = (120, 90, 230), (215, 30, 145)  # red and yellow, as Y, Cb and Cr
 TINT_EIGHTHS = 3  # the object must stay recognisable under it
@@ -40,26 +41,35 @@ def outline(boxes: Array, thickness: int, step: int, level: int, plane: Array) -
                 plane[y, x] = level
 
 
+def _shown_levels(picture: Picture) -> Levels:
+    if picture.luma.itemsize == 1 or not picture.full_range:
+        return Levels(0, picture.white)
+    low, high = levels_in_use([picture.luma])
+    low = low if len(picture.planes) == 1 else 0
+    return Levels(low, low + min(max(round((high - low) * (1 + HEADROOM)), U8_MAX), picture.white))
+
+
+def _tables(model: Picture, shown: Levels) -> list[Array]:
+    """For each plane, the 8-bit level of each of its levels."""
+    levels, gain = np.arange(model.white + 1), U8_MAX / shown.width
+    luma, chroma = (levels - shown.low) * gain, (levels - model.neutral) * gain + NEUTRAL
+    return [np.rint(table).clip(0, U8_MAX).astype(np.uint8) for table in (luma, chroma, chroma)]
+
+
 class Display:
-    """Shows a clip's pictures in 8-bit colour. A deep recording is stretched by its first frame's range."""
+    """Shows a clip's pictures in 8-bit colour. A deep recording is stretched by its first frame's range, and
+    a frame that leaves that range by its own."""
 
     def __init__(self, first: Picture) -> None:
-        self._tables: list[Array] = []
-        if first.luma.itemsize == 1:
-            return
-        lowest, span = 0, first.white
-        if first.full_range:
-            lowest = int(first.luma.min()) if len(first.planes) == 1 else 0
-            span = min(max(round((int(first.luma.max()) - lowest) * (1 + HEADROOM)), U8_MAX), span)
-        levels = np.arange(first.white + 1)
-        for zero, shown in ((lowest, 0), (first.neutral, NEUTRAL), (first.neutral, NEUTRAL)):
-            table = np.rint((levels - zero) * (U8_MAX / span) + shown)
-            self._tables.append(table.clip(0, U8_MAX).astype(np.uint8))
+        self._shown = _shown_levels(first)
+        self._tables = _tables(first, self._shown) if first.luma.itemsize > 1 else []
 
     def of(self, picture: Picture) -> Picture:
         """With planes of its own."""
-        if self._tables:
-            planes = [table.take(plane) for table, plane in zip(self._tables, picture.planes, strict=False)]
+        if tables := self._tables:
+            if not self._shown.holds(bulk_of([picture.luma])):
+                tables = _tables(picture, _shown_levels(picture))
+            planes = [table.take(plane) for table, plane in zip(tables, picture.planes, strict=False)]
         else:
             planes = [plane.copy() for plane in picture.planes]
         half = [(side + 1) // 2 for side in picture.luma.shape]

@@ -1,8 +1,6 @@
 """The `sbsdb` command. Each subcommand parses, calls the library and prints."""
 
-import gc
-import os
-import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -11,10 +9,12 @@ from sbsdb_cli.cli.background import background
 from sbsdb_cli.cli.evaluate import evaluate
 from sbsdb_cli.cli.events import events
 from sbsdb_cli.cli.preview import preview
+from sbsdb_cli.cli.report import tell
 from sbsdb_cli.cli.run import run
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
 from sbsdb_cli.core.names import URL, shown, without_passwords
-from sbsdb_cli.core.process import BY_SIGNAL, exit_on_signals, tune_for_speed
+from sbsdb_cli.core.process import BY_SIGNAL
+from sbsdb_cli.core.version import VERSION
 
 FAILED, WRONG_USAGE, PIPE_CLOSED = 1, 2, BY_SIGNAL + 13
 
@@ -35,7 +35,7 @@ class _Commands(click.Group):
     commands=[run, events, preview, background, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="sbsdb")
+@click.version_option(VERSION)
 def sbsdb() -> None:
     """Separate moving objects from the background in fixed-camera video.
 
@@ -58,25 +58,16 @@ def exit_status(arguments: list[str]) -> int:
     try:
         return sbsdb.main(arguments, "sbsdb", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return WRONG_USAGE
     except click.ClickException as error:
         message, status = error.format_message(), error.exit_code
     except SbsdbError as error:
         message, status = str(error), WRONG_USAGE if isinstance(error, SettingsError) else FAILED
-    except OSError as error:  # such as a full disk under the compile cache
+    except OSError as error:  # such as a full disk under standard output
         message, status = str(error), FAILED
     except MemoryError:
         message, status = "out of memory", FAILED
-    click.echo(f"sbsdb: error: {' '.join(_safe(message, arguments).splitlines())}", err=True)
+    tell(f"error: {_safe(message, arguments)}")
     return status
-
-
-def main() -> None:
-    tune_for_speed()
-    exit_on_signals()
-    status = exit_status(sys.argv[1:])
-    if status == PIPE_CLOSED:  # or Python would complain when it flushes standard output
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()  # spares a last search for cycles
-    sys.exit(status)

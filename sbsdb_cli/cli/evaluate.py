@@ -5,6 +5,7 @@ import json
 import click
 
 from sbsdb_cli.cli.options import Command, option
+from sbsdb_cli.cli.report import check_standard_output
 
 TITLES = {
     "precision": "Precision",
@@ -37,6 +38,7 @@ def evaluate(masks: str, truth: str, **given: bool) -> None:
     Example:
       sbsdb eval masks/ highway/groundtruth/
     """
+    check_standard_output()
     from sbsdb_cli import evaluation  # late, so that --help and usage errors need no NumPy
 
     figures = evaluation.evaluate(masks, truth).figures()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -11,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sbsdb_cli.cli.report import Report
-from sbsdb_cli.core.errors import SbsdbError, SettingsError
+from sbsdb_cli.cli.report import Report, check_standard_output
+from sbsdb_cli.core.errors import InputError, SbsdbError, SettingsError
 from sbsdb_cli.core.names import STANDARD_STREAM, Input, shown
 from sbsdb_cli.core.options import PARSERS, settings_from
 from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal, stop_signals
-from sbsdb_cli.jobs.inputs import inputs_of, listed_in
+from sbsdb_cli.jobs.inputs import inputs_of, is_sequence, listed_in
 from sbsdb_cli.jobs.job import Job, Observer, Summary, Task
 from sbsdb_cli.jobs.planning import Plan
 from sbsdb_cli.write.paths import EVENTS, OBJECTS
@@ -116,11 +117,18 @@ def execute(task: Task, outputs: dict[str, str | None], options: dict[str, Any])
     if piped and piped != [OBJECTS] and os.isatty(1):
         raise SettingsError(f"the {piped[0]} would go to the terminal; pipe it to a program such as ffmpeg")
     flags = [name in given for name in ("overwrite", "allow_damaged", "resume")]
-    plan = Plan(Job(task, Input(""), paths, settings, *flags), inputs_of(names))
+    inputs = inputs_of(names)
+    plan = Plan(Job(task, Input(""), paths, settings, *flags), inputs)
     scheduler = given.get("scheduler")
     if scheduler is not None and (piped or plan.is_live):
         raise SettingsError("a cluster can neither read a live input nor write to standard output")
-    report = Report("quiet" in given, "json" in given, task == "events" and EVENTS not in paths, bool(piped))
+    prints_events = task == "events" and EVENTS not in paths
+    if piped or prints_events or "json" in given:
+        check_standard_output()
+    if sys.stdin is None and STANDARD_STREAM in names:
+        raise InputError("standard input is closed")
+    has_pictures = prints_events and any(map(is_sequence, inputs))
+    report = Report("quiet" in given, "json" in given, prints_events, bool(piped), has_pictures)
     if len(plan) == 1 and scheduler is None:
         _do_here(next(iter(plan)), plan.is_live, report)
     else:

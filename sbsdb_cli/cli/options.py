@@ -11,6 +11,7 @@ from sbsdb_cli.core.settings import (
     FILE_PRIMING,
     LIVE_PRIMING,
     METHOD_SETTINGS,
+    MIN_DURATION,
     POLARITIES,
     DiffusionSettings,
     EigenSettings,
@@ -70,15 +71,19 @@ SENSITIVITY = option(
 WHAT_TO_FIND = {"What to find": [*REGIONS, *AREAS, SENSITIVITY]}
 EVENT_RULES = [
     option("--merge SECONDS", "Motion less than this far apart is one event.", EventSettings.merge),
-    option("--min-duration SECONDS", "Drop shorter events.", EventSettings.min_duration),
+    option(
+        "--min-duration SECONDS", "Drop shorter events.", f"{MIN_DURATION:g}, or 0 if the rate is assumed"
+    ),
 ]
 READING = {
     "Input": [
         option("--start FRAME|TIME", "The first frame to use: a number from 1, or 4.8s, or 1:30."),
         option("--end FRAME|TIME", "The last frame to use."),
         option("--fps RATE", "Replace the input's timing.", f"its own, or {ASSUMED_RATE}"),
+        option("--channel N", "The channel to use of an ImageJ or OME stack, from 1."),
         option("--timeout SECONDS", "Give up on a live input that stalls; 0 is never.", ReadSettings.timeout),
-        option("--allow-damaged", "Accept an input that breaks off."),
+        option("--insecure", "Accept any certificate from a stream, such as a camera's own."),
+        option("--allow-damaged", "Accept an input that breaks off or has holes."),
     ]
 }
 RUNNING = [

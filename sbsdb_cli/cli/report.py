@@ -4,18 +4,30 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from sbsdb_cli.analysis.events import Event
+from sbsdb_cli.analysis.events import EventRow
+from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.names import counted
 from sbsdb_cli.jobs.job import Summary
 from sbsdb_cli.write.tables import EventsWriter, standard_output
 
 LISTED_OUTPUTS = 6
+
+
+def check_standard_output() -> None:
+    if sys.stdout is None:
+        raise OutputError("standard output is closed, so the results would be lost")
+
+
+def tell(message: str) -> None:
+    """One line on standard error. If nobody can hear it, the work goes on."""
+    with suppress(OSError):
+        click.echo(f"sbsdb: {' '.join(message.splitlines())}", err=True)
 
 
 def _described(summary: Summary) -> str:
@@ -24,7 +36,7 @@ def _described(summary: Summary) -> str:
     assert summary.frames and summary.seconds
     outputs = summary.outputs[:LISTED_OUTPUTS] + ["..."] * (len(summary.outputs) > LISTED_OUTPUTS)
     work = (
-        f"{counted(summary.frames, 'frame')} of {summary.width}x{summary.height} "
+        f"{counted(summary.frames, 'frame')} of {summary.width}x{summary.height} at {summary.fps:.6g} fps, "
         f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} frames/s)"
     )
     return "; ".join([f"{work} -> {', '.join(outputs)}" if outputs else work, *summary.notes])
@@ -33,9 +45,11 @@ def _described(summary: Summary) -> str:
 class Report:
     """Messages and the bar go to standard error, and data to standard output."""
 
-    def __init__(self, is_quiet: bool, as_json: bool, prints_events: bool, is_piped: bool) -> None:
+    def __init__(
+        self, is_quiet: bool, as_json: bool, prints_events: bool, is_piped: bool, has_pictures: bool
+    ) -> None:
         self._is_quiet, self._prints_summaries = is_quiet, as_json and not prints_events
-        self._events = EventsWriter(standard_output(), as_json) if prints_events else None
+        self._events = EventsWriter(standard_output(), as_json, has_pictures) if prints_events else None
         self._has_bar = sys.stderr.isatty() and not is_quiet and not (is_piped and os.isatty(1))
         self._bar: Any = None
         self.counts = dict.fromkeys(("done", "skipped", "failed"), 0)
@@ -73,12 +87,12 @@ class Report:
     def say(self, message: str, is_needed: bool = False) -> None:
         if is_needed or not self._is_quiet:
             with self._printing():
-                click.echo(f"sbsdb: {' '.join(message.splitlines())}", err=True)
+                tell(message)
 
-    def event(self, name: str, event: Event) -> None:
+    def event(self, name: str, row: EventRow) -> None:
         if self._events:
             with self._printing():
-                self._events.write(name, event)
+                self._events.write(name, row)
 
     def data(self, name: str, summary: Summary) -> None:
         if self._prints_summaries:

@@ -36,8 +36,8 @@ def run(**given: Any) -> int:
     """Find the moving objects in every frame.
 
     INPUT is a video, a folder or glob of images, a multi-page TIFF, a stream's URL, or - for standard input.
-    A PATH that ends in .mkv, .avi, .mp4 or .mov is a video, .tif is a stack, - is a Y4M stream on standard
-    output, and any other is a folder of PNGs.
+    A folder of videos stands for each of them. A PATH that ends in .mkv, .avi, .mp4 or .mov is a video, .tif
+    is a stack, - is a Y4M stream on standard output, and any other is a folder of PNGs.
 
     \b
     Examples:

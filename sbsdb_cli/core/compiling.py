@@ -4,19 +4,15 @@ Loops over rows and planes use the vectors of `lanes`. numba widens scalar integ
 loop that it should vectorise casts each intermediate back to the narrowest type that holds it.
 """
 
-import re
-import sys
-import threading
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import event
+
+from sbsdb_cli.core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,35 +26,13 @@ U8_MAX = 255
 _cache_is_writable = True
 
 
-@cache
-def _checksums(module: str) -> frozenset[int]:
-    """Of a module's source, and of all that it imports from its own package."""
-    source = Path(sys.modules[module].__file__ or "").read_bytes()
-    imported = re.findall(rf"^from ({module.partition('.')[0]}\.\S+) import", source.decode(), re.MULTILINE)
-    return frozenset({zlib.crc32(source)}).union(*map(_checksums, imported))
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's cache, changed in two ways that it has no public means for."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        """A kernel holds the helpers and constants that it imports, so a change to their files counts too."""
-        super().__init__(function)
-        self._cache_file._source_stamp = sorted(_checksums(function.__module__))
-
-    def load_overload(self, signature: object, context: object) -> object:
-        """Without first importing all that numba could compile: 0.3 s. No kernel links to any of that."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def kernel(function: Function) -> Function:
     """Compile on first use. numba caches beside the source or, failing that, in the user's cache folder."""
     global _cache_is_writable
     # Kernels allocate nothing, so they can do without reference counts, which cost more than a short row.
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     try:
-        compiled._cache = _Cache(function)
+        compiled._cache = KernelCache(function)
     except (RuntimeError, OSError):  # nowhere to write, or no source to go by
         _cache_is_writable = False
     return cast(Function, compiled)
@@ -73,30 +47,6 @@ def helper(function: Function) -> Function:
 def variable(number: int) -> int:
     """For a constant that one kernel passes to another, which numba would compile anew for each plain int."""
     return cast(int, np.intp(number))
-
-
-class _OneProcessAtATime(event.Listener):  # type: ignore[misc]
-    """numba's cache is not safe to fill from two processes: each may take the same file for another type."""
-
-    def __init__(self) -> None:
-        self._thread = threading.local()
-
-    def on_start(self, _: object) -> None:
-        held = vars(self._thread).setdefault("held", [])
-        held.append(None if held else Path(__file__).open("rb"))  # noqa: SIM115 - closed in on_end
-        if held[-1]:
-            with suppress(OSError):  # a file system without locks
-                fcntl.flock(held[-1], fcntl.LOCK_EX)
-
-    def on_end(self, _: object) -> None:
-        if file := self._thread.held.pop():
-            file.close()
-
-
-if sys.platform != "win32":
-    import fcntl
-
-    event.register("numba:compiler_lock", _OneProcessAtATime())
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

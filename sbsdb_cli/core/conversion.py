@@ -96,15 +96,28 @@ class Converter(threading.local):
         return self.reformat(picture, "gbrp16le").to_ndarray()
 
     def reformat(
-        self, picture: Picture, pixel_format: str, full_range: bool = True, matrix: Colorspace | None = None
+        self,
+        picture: Picture,
+        pixel_format: str,
+        full_range: bool = True,
+        matrix: Colorspace | None = None,
+        shape: tuple[int, ...] | None = None,
     ) -> av.VideoFrame:
+        height, width = shape or picture.luma.shape
         if pixel_format_of(picture) == "yuv420p" and av.VideoFormat(pixel_format).is_rgb:
             # By way of `to_array`, so that videos and images have the same colours.
             source = av.VideoFrame.from_numpy_buffer(self.to_array(picture), "rgb24")
+        elif pixel_format_of(picture) == "yuv420p16le" and matrix not in (
+            None,
+            YCBCR_MATRICES.get(picture.matrix, Colorspace.ITU601),
+        ):
+            source = self.reformat(picture, "gbrp16le")  # swscale would go by way of packed RGB
         else:
             source = to_av_frame(picture)
         return self._reformatter.reformat(
             source,
+            width,
+            height,
             format=pixel_format,
             interpolation=EXACT,
             dst_colorspace=matrix,
@@ -117,10 +130,10 @@ class Converter(threading.local):
         return self._reformatter.reformat(source, format=pixel_format, threads=1)
 
     def stored_like(self, model: Picture, picture: Picture) -> Picture:
-        """A picture of the model's size and depth, in the model's range, matrix and scale."""
+        """The picture in the model's size, depth, range, matrix and scale."""
         if picture.float_scale and model.float_scale:
             values = picture.float_scale.values_of(picture.luma)
             picture = picture.with_planes(model.float_scale.levels_of(values), *picture.planes[1:])
         matrix = YCBCR_MATRICES.get(model.matrix, Colorspace.ITU601)
-        frame = self.reformat(picture, pixel_format_of(model), model.full_range, matrix)
+        frame = self.reformat(picture, pixel_format_of(model), model.full_range, matrix, model.luma.shape)
         return model.with_planes(*self.from_av_frame(frame).planes)

@@ -20,6 +20,10 @@ class DamagedInputError(InputError):
     """An input broke off. The frames before the break were good."""
 
 
+class NoChannelsError(ValueError):
+    """--channel was asked of a file that has no such choice. It is reported as an InputError."""
+
+
 class OutputError(SbsdbError):
     """An output cannot be written, or writing it would lose data."""
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,12 +94,12 @@ class Frame:
     picture: Picture
     number: int  # by position, from 1
     time: Fraction  # seconds since the clip's first frame
-    stem: str | None = None  # of the image file that it came from
+    file: Path | None = None  # that it came from, in an image sequence
     whole: "Frame | None" = None  # that it was cropped from
 
     @property
     def name(self) -> str:
-        return self.stem or f"{self.number:06d}"
+        return self.file.stem if self.file else f"{self.number:06d}"
 
     def place_like(self, position: int | Fraction) -> int | Fraction:
         """Its number or its time: whichever the position is."""
@@ -127,7 +128,8 @@ class ClipInfo:
     first: Picture
     rate: Fraction
     rate_assumed: bool
-    time_base: Fraction  # every frame's time is a multiple of this
+    time_base: Fraction  # fine enough to hold the frames' times
     frame_count: int | None  # as declared, so only a guide
     pixel_aspect: Fraction | None = None
     is_live: bool = False  # it can be read once only
+    has_files: bool = False  # each frame is a file

@@ -57,3 +57,4 @@ class Input(NamedTuple):
     name: str
     images: tuple[str, ...] = ()  # of a sequence that was given file by file; `name` then describes them
     label: str = ""  # the name as it was given, where `name` has been made absolute
+    unread_videos: int = 0  # in a folder that is read as a sequence of pictures

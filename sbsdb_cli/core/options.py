@@ -107,7 +107,7 @@ POSITION = Parser(_position, "a frame number (120) or a time (4.8s, 1:30, 01:02:
 REGION = Parser(
     _region, "a rectangle x,y,width,height or a polygon x1,y1,x2,y2,... in pixels, or a mask picture"
 )
-SWITCH = Parser([False, True].index, "true or false")
+SWITCH = Parser(lambda value: bool([False, True].index(value)), "true or false")
 WORD = Parser(str, "a word")
 PARSERS = {
     "method": WORD,
@@ -117,6 +117,8 @@ PARSERS = {
     "at": POSITION,
     "fps": Parser(lambda value: Fraction(str(value)), "a frame rate (25, 29.97, 30000/1001)"),
     "timeout": _number(float),
+    "channel": _number(int),
+    "insecure": SWITCH,
     "roi": REGION,
     "exclude": REGION,
     "min_area": _number(int),
@@ -125,7 +127,7 @@ PARSERS = {
     "min_duration": _number(float),
     "pad": _number(float),
     "window": _number(int, "all"),
-    "freeze": SWITCH._replace(parse=lambda value: bool(SWITCH.parse(value))),
+    "freeze": SWITCH,
     "sensitivity": _number(float),
     "absorb_after": _number(float, "never", math.inf),
     "priming": _number(float),

@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 BY_SIGNAL = 128  # plus the signal's number: the exit status that shells give
@@ -12,6 +14,8 @@ COLLECT_EVERY = 20_000  # new objects
 TURN_SECONDS = 0.0005
 REPEAT_SECONDS = 0.02
 LARGEST_KEPT_BLOCK = 33_000_000  # bytes; glibc learns from none above 32 MiB
+
+_heard: list[int] = []  # the signals that have asked for an exit
 
 
 def tune_for_speed() -> None:
@@ -39,6 +43,7 @@ def stop_signals() -> list[int]:
 def exit_by_signal(number: int, _: object) -> None:
     # Unwinding removes the unfinished outputs; a second signal must not cut that short.
     signal.signal(number, signal.SIG_IGN)
+    _heard.append(number)
     sys.exit(BY_SIGNAL + number)
 
 
@@ -55,3 +60,36 @@ def exit_on_signals() -> None:
     sys.unraisablehook = _repeat_lost_exit
     for number in stop_signals():
         signal.signal(number, exit_by_signal)
+
+
+def _fill_closed_streams() -> None:
+    """A closed descriptor would go to the next file that is opened, and the stream's data with it."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is None:
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)  # takes the lowest free descriptor
+    sys.stderr = sys.stderr or open(2, "w", errors="replace")  # noqa: SIM115 - for the life of the process
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try to flush it once more at the very end, and then complain."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def as_the_command() -> Iterator[None]:
+    _fill_closed_streams()
+    tune_for_speed()
+    try:
+        yield
+    except BaseException:
+        # An extension module that is interrupted while it loads turns the exit into an error of its own.
+        if _heard:
+            sys.exit(BY_SIGNAL + _heard[0])
+        raise
+    finally:
+        _drop_unwritable_output()
+        gc.freeze()  # spares a last search for cycles

@@ -19,6 +19,7 @@ ASSUMED_RATE = Fraction(25)
 MIN_RATE, MAX_RATE = Fraction(1, 100_000), 1_000_000
 MIN_SENSITIVITY, MAX_SENSITIVITY = 0.1, 10
 FILE_PRIMING, LIVE_PRIMING = 24.0, 2.0  # seconds that the first background is learnt from
+MIN_DURATION = 0.2  # seconds, of an event
 LONGEST_SECONDS = 1_000_000  # for any option that is a span of time
 
 
@@ -46,9 +47,12 @@ class ReadSettings:
     end: Position | None = None
     fps: Fraction | None = None
     timeout: float = 15.0  # seconds without a frame after which a live input has stalled; 0 is never
+    channel: int | None = None  # of a stack, from 1
+    insecure: bool = False  # accept any certificate
 
     def __post_init__(self) -> None:
         _check_seconds("--timeout", self.timeout)
+        _require(self.channel is None or self.channel >= 1, "--channel: channels count from 1")
         for name, position in (("start", self.start), ("end", self.end)):
             _require(not isinstance(position, int) or position >= 1, f"--{name}: frames count from 1")
         if self.start is not None and self.end is not None and type(self.start) is type(self.end):
@@ -157,13 +161,19 @@ class EventSettings:
     """All in seconds."""
 
     merge: float = 2.0
-    min_duration: float = 0.2
+    min_duration: float | None = None  # None is MIN_DURATION, if the frames' times are known
     pad: float = 1.0  # before and after the event, in its clip
 
     def __post_init__(self) -> None:
         _check_seconds("--merge", self.merge)
-        _check_seconds("--min-duration", self.min_duration)
+        _check_seconds("--min-duration", self.min_duration or 0)
         _check_seconds("--pad", self.pad)
+
+    def least_duration(self, is_rate_assumed: bool) -> float:
+        """Three photos of a bird may be seconds apart, so a rate that is only assumed drops nothing."""
+        if self.min_duration is None:
+            return 0.0 if is_rate_assumed else MIN_DURATION
+        return self.min_duration
 
 
 @dataclass(frozen=True)

@@ -35,3 +35,7 @@ UNWRITABLE_VIDEO_SUFFIXES = frozenset(
         ".h264",
     }
 )
+# What a folder's videos are known by. A file that is named itself may have any suffix.
+CLIP_SUFFIXES = (VIDEO_SUFFIXES | UNWRITABLE_VIDEO_SUFFIXES).union(
+    {".m2ts", ".mxf", ".asf", ".dav", ".vob", ".dv", ".265", ".h265", ".hevc", ".mjpeg", ".mjpg", ".nut"}
+)

@@ -9,10 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sbsdb_cli.analysis.events import Event
+from sbsdb_cli.analysis.events import EventRow
 from sbsdb_cli.core.errors import ClusterLostError, SbsdbError, cause_of
 from sbsdb_cli.core.limits import memory_at_hand, usable_cores
-from sbsdb_cli.core.names import Input
 from sbsdb_cli.jobs.job import Job, Observer, Summary
 
 WORKER_BYTES = 1_000_000_000  # enough for 4K
@@ -21,7 +20,7 @@ WORKER_DEATHS = ("BrokenProcessPool", "KilledWorker")
 
 class Outcome(NamedTuple):
     summary: Summary
-    events: list[Event]
+    events: list[EventRow]
 
 
 def share_cores(asked: int | None, jobs: int) -> tuple[int, int]:
@@ -45,7 +44,9 @@ def anchored(job: Job) -> Job:
     )
     return replace(
         job,
-        input=Input(absolute(job.input.name), tuple(map(absolute, job.input.images)), job.input.name),
+        input=job.input._replace(
+            name=absolute(job.input.name), images=tuple(map(absolute, job.input.images)), label=job.input.name
+        ),
         outputs={kind: absolute(name) for kind, name in job.outputs.items()},
         settings=replace(
             settings,
@@ -74,7 +75,7 @@ def attempt(job: Job) -> Outcome:
     """Runs on a worker."""
     from sbsdb_cli.jobs.performing import perform  # the process that only plans and reports needs no NumPy
 
-    events: list[Event] = []
+    events: list[EventRow] = []
     try:
         return Outcome(perform(job, Observer(on_event=events.append)), events)
     except Exception as error:

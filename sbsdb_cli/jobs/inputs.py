@@ -7,10 +7,11 @@ import string
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from sbsdb_cli.core.errors import SettingsError, reported_as
+from sbsdb_cli.core.listing import in_natural_order, is_animated, own_files
 from sbsdb_cli.core.names import (
     STANDARD_STREAM,
     URL_IN_TEXT,
@@ -20,11 +21,13 @@ from sbsdb_cli.core.names import (
     shown,
     without_passwords,
 )
-from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES
+from sbsdb_cli.core.suffixes import CLIP_SUFFIXES, IMAGE_SUFFIXES, TIFF_SUFFIXES
 
 
 def listed_in(listing: str) -> list[str]:
     """A name on each line that is not blank."""
+    if listing == STANDARD_STREAM and sys.stdin is None:
+        raise SettingsError("standard input is closed")
     with reported_as(SettingsError, shown(listing)):
         content = sys.stdin.buffer.read() if listing == STANDARD_STREAM else Path(listing).read_bytes()
     if b"\0" in content:
@@ -43,17 +46,33 @@ def _is_frame(name: str) -> bool:
     suffix = os.path.splitext(name)[1].lower()
     if suffix not in IMAGE_SUFFIXES or is_pattern(name) or is_live(name) or os.path.isdir(name):
         return False
-    if suffix in TIFF_SUFFIXES:
-        from sbsdb_cli.read.tiff import TiffStack  # slow to import, and most runs never need it
+    with suppress(Exception):  # a broken one fails in its job
+        if suffix not in TIFF_SUFFIXES:
+            return not is_animated(Path(name))
+        from sbsdb_cli.read.tiff import is_one_picture  # slow to import, and most runs never need it
 
-        with suppress(Exception), closing(TiffStack(Path(name))) as stack:  # a broken one fails in its job
-            return stack.count == 1
-        return False
-    return True
+        return is_one_picture(Path(name))
+    return suffix not in TIFF_SUFFIXES
 
 
-def _expanded(names: Iterable[str]) -> Iterator[str]:
-    """A quoted glob of pictures is one sequence. One of clips stands for each of them."""
+def _inputs_in(folder: str) -> list[Input]:
+    """Its videos, stacks and animations, or else the folder as a sequence of pictures."""
+    clips: set[Path] = set()
+    with suppress(OSError):  # its job will say why
+        suffixes = {name: os.path.splitext(name)[1].lower() for name in os.listdir(folder)}
+        clips.update(own_files(Path(folder, name) for name in suffixes if suffixes[name] in CLIP_SUFFIXES))
+        images = own_files(Path(folder, name) for name in suffixes if suffixes[name] in IMAGE_SUFFIXES)
+        video_count, frame_count = len(clips), 0
+        for image in images:
+            if not _is_frame(str(image)):
+                clips.add(image)
+            elif (frame_count := frame_count + 1) > video_count:  # fewer are the videos' thumbnails
+                return [Input(folder, unread_videos=video_count)]
+    return [Input(str(clip)) for clip in in_natural_order(clips)] or [Input(folder)]
+
+
+def _expanded(names: Iterable[str]) -> Iterator[Input]:
+    """A quoted glob of pictures is one sequence. A glob or a folder of clips stands for each of them."""
     for name in names:
         if not name:
             raise SettingsError("an input's name is empty")
@@ -62,7 +81,8 @@ def _expanded(names: Iterable[str]) -> Iterator[str]:
                 f"{without_passwords(name)}: neither a file nor a URL such as rtsp://host/path"
             )
         matches = sorted(glob.iglob(name)) if is_pattern(name) and not is_live(name) else []
-        yield from matches if matches and not any(map(_is_frame, matches)) else [name]
+        for match in matches if matches and not any(map(_is_frame, matches)) else [name]:
+            yield from _inputs_in(match) if os.path.isdir(match) else [Input(match)]
 
 
 def _sequence(folder: str, files: list[str]) -> Input:
@@ -73,18 +93,26 @@ def _sequence(folder: str, files: list[str]) -> Input:
     return Input(str(Path(folder, f"{start}*{end}")), tuple(files)) if len(files) > 1 else Input(files[0])
 
 
+def is_sequence(source: Input) -> bool:
+    """Whether each of its frames is a file."""
+    name = source.name
+    return not is_live(name) and bool(
+        source.images or is_pattern(name) or os.path.isdir(name) or _is_frame(name)
+    )
+
+
 def inputs_of(names: list[str]) -> list[Input]:
-    names = list(_expanded(names))
-    if len(names) == 1:
-        return [Input(names[0])]
+    inputs = list(_expanded(names))
+    if len(inputs) == 1:
+        return inputs
     clips, frames = [], defaultdict(list)
-    for name in names:
-        if is_live(name):
+    for source in inputs:
+        if is_live(name := source.name):
             raise SettingsError(f"{shown(name)}: a live input must be the only one")
         if _is_frame(name):
             frames[os.path.dirname(name)].append(name)
         else:
-            clips.append(Input(name))
+            clips.append(source)
     if clips and frames:
         raise SettingsError(
             f"{next(iter(frames.values()))[0]} is one picture and {clips[0].name} is not: "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from threading import Event as Flag
 from typing import Literal
 
-from sbsdb_cli.analysis.events import Event
+from sbsdb_cli.analysis.events import EventRow
 from sbsdb_cli.core.names import Input
 from sbsdb_cli.core.settings import Settings
 
@@ -35,6 +35,9 @@ class Summary:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
+    fps: float | None = None  # the rate that was used
+    objects: int | None = None  # summed over the frames
+    events: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,6 @@ class Observer:
     """Follows a job from within its process."""
 
     on_frame: Callable[[int | None], None] = lambda expected: None  # with the number of frames expected
-    on_event: Callable[[Event], None] = lambda event: None
+    on_event: Callable[[EventRow], None] = lambda row: None
     on_message: Callable[[str], None] = lambda message: None
     stop: Flag = field(default_factory=Flag)  # set it to end a live input

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future
 from contextlib import closing
 
 from sbsdb_cli.core.frames import Frame
+from sbsdb_cli.core.names import counted
 from sbsdb_cli.core.settings import DiffusionSettings
 from sbsdb_cli.core.threads import workers
 from sbsdb_cli.jobs.job import Job, Observer, Summary
@@ -42,6 +43,9 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
     info, analysis = source.info, tasks.analysis
     height, width = info.first.luma.shape
     notes = [f"no frame rate given, so {info.rate} fps assumed"] if info.rate_assumed else []
+    warnings = source.warnings + tasks.warnings + ([str(analysis.damage)] if analysis.damage else [])
+    if count := job.input.unread_videos:
+        warnings.append(f"{source.name}: read as pictures; name its {counted(count, 'video')} to read those")
     return Summary(
         "done",
         analysis.count,
@@ -49,6 +53,9 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
         height,
         time.perf_counter() - began,
         tasks.written,
-        [*notes, *analysis.notes, *tasks.notes],
-        source.warnings + tasks.warnings + ([str(analysis.damage)] if analysis.damage else []),
+        [*notes, *source.notes, *analysis.notes, *tasks.notes],
+        warnings,
+        fps=float(info.rate),
+        objects=tasks.object_count,
+        events=tasks.event_count,
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.names import is_live, is_pattern, shown
+from sbsdb_cli.core.names import STANDARD_STREAM, is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.read import files_of
 from sbsdb_cli.write.claims import Origin, is_own_result
@@ -28,7 +28,7 @@ def _settings_of(job: Job) -> dict[str, Any]:
     settings = job.settings
     values = {} if job.task == "background" else {"method": settings.method.method, **asdict(settings.method)}
     values |= asdict(settings.reading) | asdict(settings.selection)
-    del values["timeout"]
+    del values["timeout"], values["insecure"]
     for name in ("roi", "exclude"):
         values[name] = tuple(Path(part).name if isinstance(part, str) else part for part in values[name])
     values["reference"] = settings.reference and Path(settings.reference).name
@@ -63,13 +63,14 @@ class Provenance:
             self.record = Record(settings=_settings_of(job), input_state=state_of(self._files))
 
     def origin(self, stems: list[str]) -> Origin:
-        return Origin(self._name, self._files, stems, self._is_live)
+        return Origin(self._name, self._files, stems, self._is_live, self._job.input.name == STANDARD_STREAM)
 
     def _finished(self, kind: str, name: str) -> Record | None:
         target = Target(Path(name), is_folder=not file_suffix(name))
         record = target.earlier_record() if is_own_result(target, self.origin([]), kind) else None
         if (
             record is None
+            or record.version != self.record.version
             or (record.settings, record.input_state) != (self.record.settings, self.record.input_state)
             or (record.damaged_input and not self._job.allow_damaged)
         ):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from sbsdb_cli.analysis.activity import Activity, events_in
-from sbsdb_cli.analysis.events import TOLERANCE, Event
+from sbsdb_cli.analysis.events import TOLERANCE, Event, EventRow
 from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import Result
@@ -46,7 +46,9 @@ class Tasks:
         self._outputs = Outputs(names, source.info, self._origin, job.overwrite, job.threads)
         self.written: list[str] = []
         self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.warnings = self._outputs.warnings
+        self.object_count: int | None = None
+        self.event_count: int | None = None
 
     def _record(self) -> Record:
         analysis = self.analysis
@@ -81,7 +83,13 @@ class Tasks:
 
         def prepare(result: Result) -> Callable[[], None]:
             contents = {kind: painters[kind](result) for kind in kinds}
-            return self._outputs.prepared(result.separation.frame, contents)
+            write, count = self._outputs.prepared(result.separation.frame, contents), len(result.table)
+
+            def write_and_count() -> None:
+                write()
+                self.object_count = (self.object_count or 0) + count
+
+            return write_and_count
 
         threads = 1  # masks cost less than the method's step, and a second would only contend with the first
         if set(kinds) - {paths.MASK, paths.OBJECTS}:
@@ -89,6 +97,7 @@ class Tasks:
             keep_freed_memory()
         with self.analysis.running() as results, self._outputs:
             write_behind(results, prepare, self.analysis.queue, threads)
+            self.notes.append(f"{counted(self.object_count or 0, 'object')} found, summed over the frames")
             self._commit()
 
     def background(self) -> None:
@@ -110,10 +119,13 @@ class Tasks:
                 times.append(result.time)
 
         with self.analysis.running(lambda result: result.table) as results, self._outputs:
-            for event in events_in(results, job.settings.events, source.info.rate, note_time):
+            for event in events_in(results, job.settings.events, source.info, note_time):
                 events.append(event)
-                self._outputs.write(job.input.label or source.name, {paths.EVENTS: event})
-                self._observer.on_event(event)
+                limits = (event.start_frame, event.end_frame) if source.stems else ()
+                row = EventRow(event, tuple(source.files[number - 1].name for number in limits))
+                self._outputs.write(job.input.label or source.name, {paths.EVENTS: row})
+                self._observer.on_event(row)
+            self.event_count = len(events)
             self.notes.append(counted(len(events), "event"))
             if clips and (job.allow_damaged or not self.analysis.damage):
                 self._cut(clips, events, times)
@@ -141,10 +153,11 @@ class Tasks:
 
         source, settings, analysis = self._source, self._job.settings, self.analysis
         with analysis.running(lambda result: result.table) as results, self._outputs:
-            activity = Activity(results, settings.events, source.info.rate, settings.at)
+            activity = Activity(results, settings.events, source.info, settings.at)
             if not activity.holds(settings.at):
                 raise InputError(f"{source.name}: --at lies outside {activity.extent}")
             sheet = draw_preview(source.name, source.info, settings, activity, analysis.watched)
             self._outputs.write(activity.chosen.separation.frame, {paths.PREVIEW: sheet})
-            self.notes.append(f"shows frame {activity.chosen.number}")
+            self.event_count = len(activity.events)
+            self.notes += [counted(self.event_count, "event"), f"shows frame {activity.chosen.number}"]
             self._commit()

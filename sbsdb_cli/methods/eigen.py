@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 
@@ -10,17 +10,21 @@ from sbsdb_cli.core.compiling import kernel
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
 from sbsdb_cli.core.lanes import LANES, as_f32, load, store
+from sbsdb_cli.core.levels import Levels
 from sbsdb_cli.core.settings import EigenSettings
 from sbsdb_cli.core.threads import mapped
 from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.blocks import Blocks
 from sbsdb_cli.methods.difference import full_range_grey
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import STRETCH, Background, Part, Rule, Subtraction, mixtures, used_white
+from sbsdb_cli.methods.subtraction import STRETCH, Background, Part, Rule, Subtraction, mixtures, used_range
 
 PLATEAU_MODES = 4  # the spectrum has flattened where so many eigenvalues in a row
 PLATEAU_RATIO = 1.5  # differ by less than this factor
 MOST_AUTO_RANK = 16
+SLOW = 0.5  # the correlation of a mode's weights in neighbouring frames
+REGIONS = 2  # across and down
+ONE_SIDED = 0.75  # the share of a mode's energy that does not cancel within a region
 NULL = 1e-12  # of the largest eigenvalue; less is rounding
 STRIP = 8192  # pixels of every frame that are held as float64 at a time
 BATCH_PIXELS = 8_300_000  # frames are projected several at a time, to read the modes less often
@@ -56,9 +60,23 @@ def rank_at_plateau(eigenvalues: Array) -> int:
     return int((spectrum[:most] / spectrum[1 : most + 1]).argmax()) + 1
 
 
+def is_motion(mode: Array, course: Array) -> bool:
+    """Whether a mode, with this weight in each frame, is made by things that move slowly.
+
+    Such a mode changes little from frame to frame, and what brightens one place darkens the next. Light
+    flickers or, if it drifts, changes a whole neighbourhood in one direction.
+    """
+    rows, columns = (
+        np.linspace(0, side, min(REGIONS, side), endpoint=False).astype(int) for side in mode.shape
+    )
+    signed = np.add.reduceat(np.add.reduceat(mode * np.abs(mode), rows), columns, axis=1)
+    one_sidedness, steadiness = np.abs(signed).sum(), course[1:] @ course[:-1]  # both vectors have length 1
+    return bool(steadiness > SLOW and one_sidedness < ONE_SIDED)
+
+
 class EigenMethod:
     _images: Array  # (1 + rank, pixels): the mean, then the orthonormal modes
-    _white: int
+    _used: Levels
 
     def __init__(self, settings: EigenSettings, first: Picture, extent: Extent, pool: Executor) -> None:
         self._settings, self._watched, self._pool = settings, extent.watched, pool
@@ -81,7 +99,8 @@ class EigenMethod:
         for frame in reference or samples:
             numbers.append(frame.number)
             greys.append(full_range_grey(frame.picture).flatten())  # a copy, to let the chroma go
-        self._white = used_white(self._model, greys)
+        shape = self._model.luma.shape
+        self._used = used_range(self._model, [grey.reshape(shape) for grey in greys], self._watched)
         strips = [slice(start, start + STRIP) for start in range(0, len(greys[0]), STRIP)]
 
         def centred(strip: slice) -> tuple[Array, Array]:
@@ -104,6 +123,10 @@ class EigenMethod:
         shares = (vectors[:, :rank] / np.sqrt(eigenvalues[:rank])).T
         self._images = np.empty((1 + rank, len(greys[0])), np.float32)
         list(self._pool.map(fill_modes, strips))
+        if self._settings.rank is None:
+            modes = zip(self._images[1:], vectors.T, strict=False)
+            rank = len(list(takewhile(lambda mode: not is_motion(mode[0].reshape(shape), mode[1]), modes)))
+            self._images = self._images[: 1 + rank]
         self.notes.append(f"rank {rank}, {describe(numbers)}")
 
     def _rank(self, eigenvalues: Array) -> int:
@@ -134,6 +157,6 @@ class EigenMethod:
         return Subtraction(
             frame,
             self._layout,
-            self._white,
-            lambda: [Part(grey, Background(background), self._watched, self._white, self._rule)],
+            self._used,
+            lambda: [Part(grey, Background(background), self._watched, self._used, self._rule)],
         )

@@ -10,13 +10,14 @@ import numpy as np
 from sbsdb_cli.core.bases import first_vector, median_epsilon
 from sbsdb_cli.core.compiling import i32, kernel
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
+from sbsdb_cli.core.levels import Levels
 from sbsdb_cli.core.settings import PaperSettings
 from sbsdb_cli.core.sliding import SlidingKernel
 from sbsdb_cli.core.thresholds import FLOOR
 from sbsdb_cli.methods.blocks import Blocks, Region
 from sbsdb_cli.methods.difference import full_range_grey
 from sbsdb_cli.methods.sampling import describe, whole_clip
-from sbsdb_cli.methods.subtraction import Background, Part, Rule, Subtraction, mixtures, used_white
+from sbsdb_cli.methods.subtraction import Background, Part, Rule, Subtraction, mixtures, used_range
 
 Outcome = TypeVar("Outcome")
 
@@ -62,12 +63,12 @@ class Block:
         self._kernel.push(slot)
         self._background = None
 
-    def background(self, white: int) -> Background:
+    def background(self, used: Levels) -> Background:
         if self._background is None:
-            self._background = self._project(white)
+            self._background = self._project(used)
         return self._background
 
-    def _project(self, white: int) -> Background:
+    def _project(self, used: Levels) -> Background:
         epsilon = self._settings.epsilon or median_epsilon(self._kernel.distances)
         weights = first_vector(self._kernel.degrees(epsilon), self._settings.basis)
         # The stretch magnifies rounding errors, and at 16 bits those of float32 would show.
@@ -76,8 +77,11 @@ class Block:
         if self.watched is not None:
             seen = plane[self.watched]
             lowest, highest = float(seen.min(initial=highest)), float(seen.max(initial=lowest))
+        # A hot or a dead pixel counts as white or black, which is all that it could be in 8 bits.
+        lowest, highest = max(lowest, used.low), min(highest, used.high)
         if self._settings.stretch and highest - lowest > FLAT:
-            return Background(plane, lowest, white / (highest - lowest))
+            scale = used.width / (highest - lowest)
+            return Background(plane, lowest - used.low / scale, scale)
         return Background(plane)
 
 
@@ -91,7 +95,8 @@ class PaperMethod:
         self.notes: list[str] = []
         self._layout = Blocks(first.luma.shape, extent, settings.blocks, settings.overlap)
         self._blocks = [Block(region, size, first.luma, extent, settings) for region in self._layout.regions]
-        self._white = used_white(first, [first.luma])
+        self._first, self._watched = full_range_grey(first), extent.watched
+        self._used = used_range(first, [self._first], self._watched)
         held = size * (first.luma.nbytes if self.sampling else 3 * first.nbytes)
         self.memory_needed = held + WORKING_BYTES * first.luma.size + 8 * size * size * len(self._blocks)
 
@@ -100,7 +105,8 @@ class PaperMethod:
 
     def _push(self, frame: Frame) -> Array:
         grey = full_range_grey(frame.picture)
-        self._white = max(self._white, used_white(frame.picture, [grey]))
+        if grey.itemsize > 1 and not self._used.holds(Levels(int(grey.min()), int(grey.max()))):
+            self._used = self._used.joined(used_range(frame.picture, [grey, self._first], self._watched))
         self._in_each_block(lambda block: block.push(grey))
         return grey
 
@@ -125,13 +131,13 @@ class PaperMethod:
         yield from waiting  # the last frames keep the last full window's background
 
     def _subtraction(self, frame: Frame, grey: Array) -> Subtraction:
-        white = self._white
-        backgrounds = self._in_each_block(lambda block: block.background(white))
+        used = self._used
+        backgrounds = self._in_each_block(lambda block: block.background(used))
 
         def separate_blocks() -> list[Part]:
             return [
-                Part(grey[block.region], background, block.watched, white, self._rule)
+                Part(grey[block.region], background, block.watched, used, self._rule)
                 for block, background in zip(self._blocks, backgrounds, strict=True)
             ]
 
-        return Subtraction(frame, self._layout, white, separate_blocks)
+        return Subtraction(frame, self._layout, used, separate_blocks)

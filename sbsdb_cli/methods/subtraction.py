@@ -1,6 +1,6 @@
 """Subtracting a floating-point background, and the mask of the difference. For the published methods."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from sbsdb_cli.core.lanes import (
     store,
     where,
 )
+from sbsdb_cli.core.levels import Levels, levels_in_use
 from sbsdb_cli.core.separation import Appearance, Histogram, Separation, lazy
 from sbsdb_cli.core.settings import Polarity
 from sbsdb_cli.core.thresholds import FLOOR, LEVELS, threshold_slope
@@ -113,7 +114,7 @@ class Part:
     """One block of one frame."""
 
     def __init__(
-        self, grey: Array, background: Background, watched: Array | None, white: int, rule: Rule
+        self, grey: Array, background: Background, watched: Array | None, used: Levels, rule: Rule
     ) -> None:
         self._grey, self.background, self._signs = (
             np.ascontiguousarray(grey),
@@ -121,7 +122,7 @@ class Part:
             SIGNS[rule.polarity],
         )
         self._levels, tallies = np.empty(grey.shape, np.uint8), np.zeros((TALLIES, LEVELS), np.uint32)
-        subtract_in_levels(self._grey, background, *self._signs, U8_MAX / white, self._levels)
+        subtract_in_levels(self._grey, background, *self._signs, U8_MAX / used.width, self._levels)
         count_levels(self._levels.ravel() if watched is None else self._levels[watched], tallies)
         counts = tallies.sum(axis=0, dtype=np.int64)
         threshold = max(threshold_slope(counts, rule.mu), rule.floor) if counts.any() else LEVELS
@@ -138,9 +139,11 @@ class Part:
 
 
 class Subtraction(Separation):
-    def __init__(self, frame: Frame, blocks: Blocks, white: int, separate: Callable[[], list[Part]]) -> None:
+    def __init__(
+        self, frame: Frame, blocks: Blocks, used: Levels, separate: Callable[[], list[Part]]
+    ) -> None:
         """`separate` gives the part of each block."""
-        self.frame, self._blocks, self._white, self._separate = frame, blocks, white, separate
+        self.frame, self._blocks, self._used, self._separate = frame, blocks, used, separate
 
     @lazy
     def _parts(self) -> list[Part]:
@@ -162,7 +165,8 @@ class Subtraction(Separation):
         halvings = halvings_for(self._blocks.frame_pixels)
         cells = halved(full_range_grey(self.frame.picture), halvings)
         if cells.itemsize > 1:
-            cells = np.minimum(cells * np.float32(U8_MAX / self._white), U8_MAX).astype(np.uint8)
+            scaled = (cells - np.float32(self._used.low)) * np.float32(U8_MAX / self._used.width)
+            cells = scaled.clip(0, U8_MAX).astype(np.uint8)
         limit = max(min(part.histogram.threshold for part in self._parts) // 2, FLOOR)
         return Appearance(cells[None], np.full(cells.shape, limit, np.uint8), 1 << halvings)
 
@@ -170,8 +174,11 @@ class Subtraction(Separation):
         return [part.histogram for part in self._parts]
 
 
-def used_white(model: Picture, greys: Iterable[Array]) -> int:
-    """255, or for a deep recording the top of the bits that it uses: 4095 for 12 bits in a 16-bit file."""
-    if model.luma.itemsize == 1 or model.float_scale or not model.full_range:
-        return model.white
-    return max(U8_MAX, (1 << max(int(grey.max()) for grey in greys).bit_length()) - 1)
+def used_range(model: Picture, greys: Sequence[Array], watched: Array | None) -> Levels:
+    """What stands for 0 to 255. For a deep recording, the bits that it uses: 0 to 4095 for 12 of 16."""
+    if model.luma.itemsize == 1 or not model.full_range:
+        return Levels(0, model.white)
+    low, high = levels_in_use(greys, watched)
+    if model.float_scale:
+        return Levels(low, max(high, low + U8_MAX))
+    return Levels(0, max(U8_MAX, (1 << high.bit_length()) - 1))

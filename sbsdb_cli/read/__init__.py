@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
 
-from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.names import is_live, is_pattern, without_passwords
+from sbsdb_cli.core.errors import InputError, NoChannelsError, reported_as
+from sbsdb_cli.core.listing import images_among, is_animated, is_image, is_tiff
+from sbsdb_cli.core.names import is_live, is_pattern, shown, without_passwords
 from sbsdb_cli.core.settings import ReadSettings
-from sbsdb_cli.read.images import ImageSource, images_among, is_image
+from sbsdb_cli.read.images import ImageSource
 from sbsdb_cli.read.source import Source
-from sbsdb_cli.read.stream import StreamSource
 from sbsdb_cli.read.video import VideoSource
 
 __all__ = ["Source", "files_of", "open_source"]
@@ -47,11 +47,24 @@ def open_source(
 
     `files` are its `files_of`, if they are known. Setting `stop` ends a stream.
     """
+    # The rarer readers are imported on demand, as their libraries are slow to load.
     settings = settings or ReadSettings()
-    if is_live(name):
-        return StreamSource(name, settings, stop or Event())
-    files = files or files_of(name)
-    with reported_as(InputError, name):
-        return (
-            ImageSource(name, files, settings) if is_image(files[0]) else VideoSource(name, settings, threads)
-        )
+    files = [] if is_live(name) else files or files_of(name)
+    with reported_as(InputError, shown(name)):
+        if files and is_tiff(files[0]):
+            from sbsdb_cli.read.stacks import tiff_source
+
+            return tiff_source(name, files, settings)
+        if settings.channel:
+            raise NoChannelsError("--channel is for TIFF stacks")
+        if not files:
+            from sbsdb_cli.read.stream import StreamSource
+
+            return StreamSource(name, settings, stop or Event())
+        if is_image(files[0]) and not (len(files) == 1 and is_animated(files[0])):
+            return ImageSource(name, files, settings)
+        if files[0].suffix.lower() == ".webp":
+            from sbsdb_cli.read.webp import WebpSource
+
+            return WebpSource(name, files[0], settings)
+        return VideoSource(str(files[0]) if is_image(files[0]) else name, settings, threads)

@@ -1,7 +1,7 @@
 """Frames that the caller holds as NumPy arrays. They are only ever touched on the caller's thread."""
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ from sbsdb_cli.core.errors import InputError, reported_as
 from sbsdb_cli.core.frames import Array, ClipInfo, Frame
 from sbsdb_cli.core.limits import check_frame_size
 from sbsdb_cli.core.settings import ASSUMED_RATE, ReadSettings
-from sbsdb_cli.read.images import ImageSource, Page
 from sbsdb_cli.read.live import LiveSource
 from sbsdb_cli.read.orientation import Orientation
+from sbsdb_cli.read.pages import Pages, PageSource
+from sbsdb_cli.read.scale import needs_scale
 from sbsdb_cli.read.source import Source
-from sbsdb_cli.read.stills import StillDecoder, needs_scale
+from sbsdb_cli.read.stills import StillDecoder
 
 NAME = "frames"
 COLOUR_CHANNELS = (3, 4)
@@ -35,20 +36,17 @@ def _pixels(frame: Any, number: int) -> Array:
     return pixels.copy() if channels == 1 else pixels
 
 
-class _SequenceSource(ImageSource):
+class _SequenceSource(PageSource):
     may_read_ahead = False
 
     def __init__(self, frames: Sequence[Any], settings: ReadSettings) -> None:
-        Source.__init__(self, NAME, [], settings)
-        self._count = len(frames)
+        super().__init__(NAME, [], settings)
         self._frames = getattr(frames, "iloc", frames)  # a pandas column is indexed by its labels
-        if self._count == 0:
+        if len(frames) == 0:
             raise InputError(f"{NAME}: there are none")
-        self._describe()
+        self._describe(len(frames))
 
-    def _pages(
-        self, numbers: Iterable[int], decoder: StillDecoder
-    ) -> Generator[tuple[int, Page], None, None]:
+    def _pages(self, numbers: Iterable[int], decoder: StillDecoder) -> Pages:
         for number in numbers:
             yield number, (_pixels(self._frames[number - 1], number), Orientation())
 
@@ -73,6 +71,8 @@ def _iterator_source(arrays: Iterator[Any], settings: ReadSettings) -> Source:
 
 def array_source(frames: Any, settings: ReadSettings) -> Source:
     """What has a length and can be indexed is read like a file, and any other iterable like a live stream."""
+    if settings.channel:
+        raise InputError(f"{NAME}: --channel is for TIFF stacks; index the arrays instead")
     if isinstance(frames, np.ndarray) and frames.ndim <= 3 and frames.shape[2:] in ((), (3,), (4,)):
         raise InputError(f"{NAME}: an array of shape {frames.shape} is one picture, not a clip")
     if hasattr(frames, "__len__") and hasattr(frames, "__getitem__") and not isinstance(frames, Mapping):

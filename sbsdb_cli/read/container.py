@@ -1,39 +1,77 @@
-"""One pass over a video file: packets in, decoded frames out, with a tally of what went wrong."""
+"""One pass over a video file: packets in, decoded frames out, with the signs of what went wrong."""
 
+import re
 import sys
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
 
 from sbsdb_cli.core.errors import InputError, cause_of
 from sbsdb_cli.core.limits import MAX_PIXELS, check_frame_size
+from sbsdb_cli.read.transport import Sign, state_of_stretch
 
 Packet = Any  # generic in some releases of PyAV, and not in others
 
 ALL_PACKETS = (range(sys.maxsize),)
 SHORTFALL_FRAMES = 3  # healthy files miss their declared length by a frame or two
 TEXT_DEMUXERS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw a text file as a video
+PICTURE_DEMUXERS = re.compile(r"mp?jpeg|image2.*|.*_pipe")  # they know no time, and FFmpeg invents 25 fps
+MATROSKA, MULTIPART = "matroska,webm", "mpjpeg"
+MATROSKA_HEADER, MULTIPART_HEADER = 64, 200  # bytes; more than each puts between two packets
+PEEK_BYTES = 64_000_000
+CHOICE_PACKETS = 50  # of one video stream are read, to choose among several
+THUMBNAIL_SHARE = 0.25  # of the packets of a larger stream
+KEPT_SIGNS = 1024  # of damage; enough for any that belong to frames still in the decoder
+# PyAV 18 refuses a file whose tags are not UTF-8. PyAV 19 accepts it, and has dropped the option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+
+_log_lock = threading.Lock()
+
+
+def fraction(rational: Any) -> Fraction | None:
+    """From either of PyAV's types for a ratio. None if it is unset."""
+    return Fraction(rational.numerator, rational.denominator) if rational else None
+
+
+def _time_of(packet: Packet) -> Fraction:
+    return (packet.pts or 0) * (fraction(packet.time_base) or Fraction(0))
+
+
+def open_container(location: str, options: dict[str, str], **more: Any) -> InputContainer:
+    # FFmpeg would take an MPEG clock that steps back for one that has overflowed, and add 26 hours.
+    return av.open(location, "r", options={"correct_ts_overflow": "0", **options}, **ANY_TAGS, **more)
 
 
 class VideoPass:
+    is_timed_by_arrival = False
+
     def __init__(self, name: str, threads: int = 0, container: InputContainer | None = None) -> None:
         """Of the file `name`, or of a container that is open. With 0 threads, FFmpeg chooses how many."""
         self.name = name
         # Absolute, or FFmpeg takes "cam-12:30.mp4" for a protocol. A playlist may name local files only.
-        self.container = container or av.open(
-            str(Path(name).absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
+        self.container = container or open_container(
+            str(Path(name).absolute()), {"protocol_whitelist": "file"}
         )
-        cover = av.stream.Disposition.attached_pic
-        videos = [stream for stream in self.container.streams.video if not stream.disposition & cover]
+        self.format = self.container.format.name
+        self.demuxer_error: str | None = None
+        self.decoder_errors = 0
+        self._signs: deque[tuple[Fraction, Sign]] = deque(maxlen=KEPT_SIGNS)
+        self._places: deque[tuple[int, int]] = deque(maxlen=KEPT_SIGNS)  # of packets: timestamp and byte
+        self._is_file = container is None
+        self._last_packets: dict[int, Packet] = {}
+        self._peeked: deque[Packet] = deque()
+        self._coming = self._demux()
+        self.last_arrival = time.monotonic()  # of a packet
         try:
-            if not videos or self.container.format.name in TEXT_DEMUXERS:
-                raise InputError(f"{name}: it holds no video")
-            self.stream = videos[0]
+            self.stream = self._main_video()
             self.decoder = self.stream.codec_context
             if self.decoder is None:
                 raise InputError(f"{name}: there is no decoder for its video")
@@ -44,9 +82,8 @@ class VideoPass:
         self.decoder.thread_type = av.codec.context.ThreadType.AUTO
         self.decoder.thread_count = threads
         self.decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # FFmpeg counts its padding too
-        self.demuxer_error: str | None = None
-        self.decoder_errors = 0
-        self._last_packets: dict[int, Packet] = {}
+        # Seconds in a unit of the timestamps, or None if they mean nothing.
+        self.tick = None if PICTURE_DEMUXERS.fullmatch(self.format) else fraction(self.stream.time_base)
 
     def __enter__(self) -> "VideoPass":
         return self
@@ -54,31 +91,99 @@ class VideoPass:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.container.close()
 
+    def _main_video(self) -> av.VideoStream:
+        """The first video stream that is neither a cover nor thumbnails."""
+        cover = av.stream.Disposition.attached_pic
+        videos = [stream for stream in self.container.streams.video if not stream.disposition & cover]
+        if not videos or self.format in TEXT_DEMUXERS:
+            raise InputError(f"{self.name}: it holds no video")
+        if len(videos) == 1:
+            return videos[0]
+        counts: Counter[int] = Counter()
+
+        def is_enough(packet: Packet) -> bool:
+            counts[packet.stream_index] += packet.stream.type == "video"
+            return counts[packet.stream_index] >= CHOICE_PACKETS
+
+        def pixels(stream: av.VideoStream) -> int:
+            return stream.codec_context.width * stream.codec_context.height if stream.codec_context else 0
+
+        self.peek(is_enough)
+        busiest = max(videos, key=lambda stream: counts[stream.index])
+        for stream in videos:
+            is_sparse = counts[stream.index] < THUMBNAIL_SHARE * counts[busiest.index]
+            if counts[stream.index] > 1 and not (is_sparse and pixels(stream) < pixels(busiest)):
+                return stream
+        return busiest
+
     @property
     def stamps_follow_decoding(self) -> bool:
         """AVI stores no presentation times, so those of reordered frames are guesses."""
-        return self.container.format.name == "avi" and self.decoder.has_b_frames
+        return self.format == "avi" and self.decoder.has_b_frames
 
-    @property
-    def warnings(self) -> list[str]:
-        concealed = (
-            f"{self.name}: the decoder concealed or skipped errors in {self.decoder_errors} "
-            "of its frames; the results around them may be wrong"
-        )
-        return [concealed] if self.decoder_errors else []
+    def stamp_of(self, item: Packet | av.VideoFrame) -> int | None:
+        return None if self.tick is None else item.dts if self.stamps_follow_decoding else item.pts
 
-    def packets(self) -> Iterator[Packet]:
-        """The video's packets, until the file ends or the demuxer fails."""
+    def crop(self) -> tuple[int, ...]:
+        """The pixels that the container hides at the left, right, top and bottom."""
+        with _log_lock:  # PyAV 18 tells it only in FFmpeg's description of the file, which is a log
+            level = av.logging.get_level()
+            av.logging.set_level(av.logging.INFO)
+            try:
+                description = cast(Any, self.container).dumps_format()
+            finally:
+                av.logging.set_level(level)
+        own = description.partition(f"Stream #0:{self.stream.index}")[2].partition("Stream #0:")[0]
+        found = re.search(r"Frame Cropping: (\d+)/(\d+)/(\d+)/(\d+)", own, re.IGNORECASE)
+        return tuple(map(int, found.groups())) if found else (0, 0, 0, 0)
+
+    def _demux(self) -> Iterator[Packet]:
+        """Every stream's packets, until the file ends or the demuxer fails."""
+        start = end = extras = 0  # in bytes: the last block of packets, and what was stored with it
         try:
             for packet in self.container.demux():
-                if packet.size and packet.stream_index == self.stream.index:
-                    yield packet
-                elif (
-                    packet.size and packet.pts
-                ):  # not at 0: a timecode track's one packet claims the whole length
-                    self._last_packets[packet.stream_index] = packet
+                if not packet.size:
+                    continue
+                if (place := packet.pos or end) != start:
+                    # Matroska's demuxer passes in silence over what it cannot parse.
+                    if (
+                        end
+                        and self.format == MATROSKA
+                        and not -MATROSKA_HEADER < place - end < MATROSKA_HEADER + extras
+                    ):
+                        self._signs.append((_time_of(packet), "broken"))
+                    start, end, extras = place, place, 0
+                end += packet.size
+                extras += sum(extra.data_size for extra in packet.iter_sidedata())
+                if packet.is_corrupt:
+                    self._signs.append((_time_of(packet), "joined"))  # or broken: the demuxer cannot tell
+                self.last_arrival = time.monotonic()
+                yield packet
         except av.FFmpegError as error:
-            self.demuxer_error = cause_of(error)
+            # A multipart stream ends with a boundary, and FFmpeg then misses the part that should follow.
+            is_over = self.format == MULTIPART and (self.container.size or 0) <= end + MULTIPART_HEADER
+            self.demuxer_error = None if is_over else cause_of(error)
+
+    def peek(self, is_enough: Callable[[Packet], bool]) -> None:
+        """Show it the coming packets of all streams until it has seen enough, without using them up."""
+        if any(map(is_enough, self._peeked)):
+            return
+        held = 0
+        for packet in self._coming:
+            self._peeked.append(packet)
+            held += packet.size
+            if is_enough(packet) or held > PEEK_BYTES:
+                return
+
+    def packets(self) -> Iterator[Packet]:
+        """The video's packets."""
+        while (packet := self._peeked.popleft() if self._peeked else next(self._coming, None)) is not None:
+            if packet.stream_index == self.stream.index:
+                if packet.pts is not None and packet.pos is not None:
+                    self._places.append((packet.pts, packet.pos))
+                yield packet
+            elif packet.pts:  # not at 0: a timecode track's one packet claims the whole length
+                self._last_packets[packet.stream_index] = packet
 
     def decode(self, stretches: Sequence[range]) -> Iterator[av.VideoFrame]:
         """Decode the packets in these ascending stretches of positions, and pass over the others."""
@@ -94,26 +199,32 @@ class VideoPass:
 
     def _decode(self, packet: Packet) -> list[av.VideoFrame]:
         try:
-            frames = self.decoder.decode(packet)
+            return self.decoder.decode(packet)
         except av.FFmpegError:
             self.decoder_errors += 1
             return []
-        self.decoder_errors += sum(frame.is_corrupt for frame in frames)
-        return frames
+
+    def signs_between(self, start: Fraction, end: Fraction) -> set[Sign]:
+        """Of damage, between these times on the container's clock."""
+        signs: set[Sign] = {sign for time, sign in tuple(self._signs) if start <= time <= end}
+        places = [place for stamp, place in self._places if self.tick and start <= stamp * self.tick <= end]
+        if self._is_file and self.format == "mpegts" and places:
+            signs.add(state_of_stretch(self.name, min(places), max(places), self.stream.id))
+        return signs
 
     def declared_seconds(self) -> Fraction | None:
-        if self.container.format.name == "avi" and self.stream.time_base:
+        if self.format == "avi" and self.tick:
             # For a cut AVI, FFmpeg scales the duration down to what is left; the header's count is intact.
-            return self.stream.frames * self.stream.time_base or None
+            return self.stream.frames * self.tick or None
         return Fraction(self.container.duration, av.time_base) if self.container.duration else None
 
     def ends_early(self, video_end: Fraction, frame_interval: Fraction) -> bool:
         """Whether every stream stopped clearly short. `video_end` is on the container's clock."""
         declared = self.declared_seconds()
-        if declared is None:
+        if declared is None or self.format in ("mpegts", "mpeg"):  # for these two, it is FFmpeg's guess
             return False
         ends = [(last.pts + (last.duration or 0)) * last.time_base for last in self._last_packets.values()]
         reached = max([video_end, *ends])
-        if self.container.format.name not in ("avi", "matroska,webm"):  # these two count from time zero
+        if self.format not in ("avi", MATROSKA):  # these two count from time zero
             reached -= min(Fraction(self.container.start_time or 0, av.time_base), reached)
         return declared - reached > SHORTFALL_FRAMES * frame_interval

@@ -31,7 +31,7 @@ class VideoIndex:
             # VP8 stores frames that are never shown as packets of their own.
             self.exact &= not video.stamps_follow_decoding and video.decoder.name != "vp8"
             for position, packet in enumerate(video.packets()):
-                self.exact &= packet.pts is not None
+                self.exact &= video.stamp_of(packet) is not None
                 stamp = packet.pts or 0
                 if packet.is_keyframe:
                     keyframes.append((stamp, position))

@@ -7,6 +7,8 @@ import numpy as np
 
 from sbsdb_cli.core.frames import Picture
 
+EXIF_TAG = 274
+
 
 class Orientation(NamedTuple):
     """Transpose first, then mirror."""

@@ -5,14 +5,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.errors import InputError
+from sbsdb_cli.core.errors import InputError, NoChannelsError
 from sbsdb_cli.core.frames import Frame, Sampling
+from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read import Source, open_source
+
+
+def _opened(name: str, channel: int | None) -> Source:
+    """It may be a stack like the input, or a plate of the one channel."""
+    try:
+        return open_source(name, ReadSettings(channel=channel))
+    except InputError as error:
+        if not isinstance(error.__cause__, NoChannelsError):
+            raise
+    return open_source(name)
 
 
 class Reference:
     def __init__(self, name: str, of: Source) -> None:
-        self._source, self._model = open_source(name), of.info.first
+        self._source, self._model = _opened(name, of.settings.channel), of.info.first
         own, model = self._source.info.first, self._model
         # 8-bit and 16-bit files have no common scale, as the latter may use any number of their bits.
         if (own.luma.shape, own.white, not own.float_scale) != (

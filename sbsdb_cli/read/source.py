@@ -45,6 +45,7 @@ class Source(ABC):
         self.files = files
         self.settings = settings
         self.warnings: list[str] = []
+        self.notes: list[str] = []  # for the summary
         self.stems: list[str] = []  # the frames' names, where they come from image files
 
     @property
@@ -73,7 +74,7 @@ class Source(ABC):
                 if len(frame.picture.planes) != len(first.planes):
                     frame = replace(frame, picture=_coloured_like(first, frame.picture))
                 if frame.picture.layout != first.layout:
-                    which = f"frame {frame.number}" + (f" ({frame.stem})" if frame.stem else "")
+                    which = f"frame {frame.number}" + (f" ({frame.file.stem})" if frame.file else "")
                     raise InputError(
                         f"{self.name}: {which} is {frame.picture.layout}, but the first is {first.layout}"
                     )

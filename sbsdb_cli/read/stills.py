@@ -7,22 +7,13 @@ import av
 import numpy as np
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.frames import UINT16_WHITE, Array, FloatScale, Picture
+from sbsdb_cli.core.frames import Array, FloatScale, Picture
 from sbsdb_cli.core.limits import MAX_PIXELS, check_frame_size
+from sbsdb_cli.core.listing import is_animation
 from sbsdb_cli.read.orientation import Orientation
 
-# FFmpeg gives a JPEG's planes as they are stored, and keeps the 16 bits of a colour PNG.
-FFMPEG_DECODERS = {b"\xff\xd8\xff": "mjpeg", b"\x89PN": "png"}
-
-
-def needs_scale(pixels: Array) -> bool:
-    return pixels.dtype.kind != "b" and not (pixels.dtype.kind == "u" and pixels.itemsize <= 2)
-
-
-def scale_for(lowest: float, highest: float, whole_numbers: bool) -> FloatScale:
-    """Fit a range into uint16; whole numbers that fit stay exact."""
-    step = (highest - lowest) / UINT16_WHITE
-    return FloatScale(lowest, max(step, 1.0) if whole_numbers else step or 1.0)
+# By a file's first bytes. FFmpeg gives a JPEG's planes as they are stored, and keeps 16 bits of colour.
+FFMPEG_DECODERS = {b"\xff\xd8": "mjpeg", b"\x89P": "png", b"P6": "ppm", b"P3": "ppm"}
 
 
 class StillDecoder:
@@ -37,14 +28,10 @@ class StillDecoder:
             content = file.read()
         if not content:
             raise ValueError("the file is empty")
-        if codec := FFMPEG_DECODERS.get(content[:3]):
-            packet = av.Packet(content)
-            packet.is_keyframe = True  # or a PNG is added to the one before, as in a video
-            frames = self._decoder(codec).decode(packet)
-            if not frames:
-                raise ValueError("the file holds no picture")
-            check_frame_size(str(path), frames[0].width, frames[0].height)
-            return Orientation.of_av_frame(frames[0]).apply(self._converter.from_av_frame(frames[0]))
+        if is_animation(content):
+            raise ValueError("it is animated; give an animation as an input of its own")
+        if codec := FFMPEG_DECODERS.get(content[:2]):
+            return self.by_ffmpeg(path, codec, content)
         import imageio.v3 as iio  # slow to import, and most runs never need it
 
         with iio.imopen(content, "r", plugin="pillow") as image:
@@ -52,8 +39,19 @@ class StillDecoder:
             check_frame_size(str(path), width, height)
             mode = image.metadata(index=0)["mode"]
             is_grey = mode in ("1", "L", "LA", "I") or mode.startswith("I;")
+        if not is_grey and path.suffix.lower() == ".jp2":  # of which Pillow keeps 8 bits
+            return self.by_ffmpeg(path, "jpeg2000", content)
         pixels = iio.imread(content, plugin="pillow", index=0, rotate=True, mode=None if is_grey else "RGB")
         return self.from_pixels(pixels.astype(np.uint16) if mode == "I" else pixels)
+
+    def by_ffmpeg(self, path: Path, codec: str, content: bytes) -> Picture:
+        packet = av.Packet(content)
+        packet.is_keyframe = True  # or a PNG is added to the one before, as in a video
+        frames = self._decoder(codec).decode(packet)
+        if not frames:
+            raise ValueError("the file holds no picture")
+        check_frame_size(str(path), frames[0].width, frames[0].height)
+        return Orientation.of_av_frame(frames[0]).apply(self._converter.from_av_frame(frames[0]))
 
     def from_pixels(self, pixels: Array, scale: FloatScale | None = None) -> Picture:
         """From grey or RGB pixels with the channels last. Alpha is dropped."""
@@ -71,6 +69,7 @@ class StillDecoder:
             decoder = av.CodecContext.create(codec, "r")
             assert isinstance(decoder, av.VideoCodecContext)
             decoder.thread_count = 1
-            decoder.options = {"err_detect": "explode+crccheck", "max_pixels": str(2 * MAX_PIXELS)}
+            checks = "crccheck" if codec == "tiff" else "explode+crccheck"  # or any unknown tag is an error
+            decoder.options = {"err_detect": checks, "max_pixels": str(2 * MAX_PIXELS)}
             self._decoders[codec] = decoder
         return self._decoders[codec]

@@ -1,8 +1,9 @@
 """Decoded video frames -> frames with a number and a time, as a player shows them."""
 
+import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import av
 
@@ -11,45 +12,91 @@ from sbsdb_cli.core.errors import InputError
 from sbsdb_cli.core.frames import ClipInfo, Frame
 from sbsdb_cli.core.limits import check_frame_size
 from sbsdb_cli.core.settings import ASSUMED_RATE, MAX_RATE, MIN_RATE
-from sbsdb_cli.read.container import VideoPass
+from sbsdb_cli.read.clock import NUDGE, Clock, Pace
+from sbsdb_cli.read.container import ALL_PACKETS, Packet, VideoPass, fraction
+from sbsdb_cli.read.framing import Framing
 from sbsdb_cli.read.index import VideoIndex
-from sbsdb_cli.read.orientation import Orientation
 
-Stamped = tuple[int, int, av.VideoFrame]  # number, ticks of the time base since the first frame, frame
+PACE_SECONDS, MOST_PACE_PACKETS = 1, 256  # of the opening, that the rate is measured over
+FILE_STAMPS, LIVE_STAMPS = 32, 4  # different ones at least; a live input has to be waited for
+RATE_TOLERANCE = Fraction(11, 10)  # a header's rate stands if the timestamps agree within this factor
 
 
-def _stamp_of(video: VideoPass, frame: av.VideoFrame) -> int | None:
-    return frame.dts if video.stamps_follow_decoding else frame.pts
+class Stamped(NamedTuple):
+    number: int
+    time: Fraction  # by the video's own timing
+    frame: av.VideoFrame
+
+
+def _pace_of(video: VideoPass, fewest_stamps: int) -> Pace:
+    tick = video.tick
+    if tick is None or video.format in ("avi", "yuv4mpegpipe"):  # these two have one fixed rate
+        return Pace()
+    stamps: list[int] = []
+    unstamped = different = 0
+
+    def is_enough(packet: Packet) -> bool:
+        nonlocal unstamped, different
+        if packet.stream_index != video.stream.index:
+            return False
+        if packet.pts is None:
+            unstamped += 1
+            return unstamped >= fewest_stamps  # a raw stream, which has none
+        different += not stamps or abs(packet.pts - stamps[-1]) > NUDGE
+        stamps.append(packet.pts)
+        is_long = (stamps[-1] - stamps[0]) * tick >= PACE_SECONDS
+        return len(stamps) >= MOST_PACE_PACKETS or (different >= fewest_stamps and is_long)
+
+    video.peek(is_enough)
+    return Pace.of(stamps, tick)
+
+
+def _own_rate(video: VideoPass, pace: Pace) -> Fraction | None:
+    """The header's rate, unless the timestamps contradict it."""
+    stream = video.stream
+    offers = [stream.average_rate, stream.guessed_rate]
+    if video.tick is None or video.is_timed_by_arrival or (pace.repeat_ticks and stream.frames):
+        offers = []
+    elif av.format.Flags.no_timestamps in av.format.Flags(video.container.format.flags):
+        offers = [video.decoder.framerate]  # a raw stream: the demuxer's rate is a guess
+    elif video.format == "avi":  # its average counts the slots of dropped frames
+        offers.reverse()
+    rates = [rate for rate in map(fraction, offers) if rate]
+    is_exact_mean = rates and stream.frames
+    if pace.typical_rate and pace.mean_rate and not is_exact_mean:
+        slowest, fastest = sorted([pace.typical_rate, pace.mean_rate])
+        rates = [rate for rate in rates if slowest / RATE_TOLERANCE <= rate <= fastest * RATE_TOLERANCE]
+        rates.append(pace.mean_rate if video.is_timed_by_arrival else pace.typical_rate)
+    return next((rate for rate in rates if MIN_RATE <= rate <= MAX_RATE), None)
 
 
 class Timeline:
-    def __init__(self, video: VideoPass, first: av.VideoFrame | None, fps: Fraction | None) -> None:
-        """From a video's first frame. `fps` replaces its own timing."""
-        if first is None:
+    def __init__(self, video: VideoPass, fps: Fraction | None, is_live: bool = False) -> None:
+        """Decodes the first frame. `opening` goes on from there, and `fps` replaces the video's timing."""
+        self._fps, self.pace = fps, _pace_of(video, LIVE_STAMPS if is_live else FILE_STAMPS)
+        decoded = video.decode(ALL_PACKETS)
+        if (first := next(decoded, None)) is None:
             cause = video.demuxer_error or "it is damaged or empty"
+            if is_live and "mp4" in video.format:
+                cause = "an MP4 can be streamed only if its index comes first"
             raise InputError(f"{video.name}: no frame can be decoded: {cause}")
         check_frame_size(video.name, first.width, first.height)
-        self._fps, self._orientation = fps, Orientation.of_av_frame(first)
-        self.origin = _stamp_of(video, first)
-        stream, is_avi = video.stream, video.container.format.name == "avi"
-        rates = [stream.average_rate, stream.guessed_rate]
-        if self.origin is None:  # a raw stream: the demuxer's rate is a guess, and the codec's is not
-            rates = [video.decoder.framerate]
-        elif is_avi:  # its average counts the slots of dropped frames
-            rates.reverse()
-        rate = next((rate for rate in rates if rate and MIN_RATE <= rate <= MAX_RATE), None)
+        self.opening: Iterator[av.VideoFrame] = itertools.chain([first], decoded)
+        self.origin, self.is_interlaced = video.stamp_of(first), first.interlaced_frame
+        self._framing = Framing(first, video.crop())
+        rate = _own_rate(video, self.pace)
         self.own_rate = rate or ASSUMED_RATE
-        self.tick = stream.time_base if self.origin is not None and stream.time_base else 1 / self.own_rate
-        aspect = stream.sample_aspect_ratio or None
-        seconds = video.declared_seconds()
-        count = round(seconds * self.own_rate) if seconds else None
+        is_stamped = self.origin is not None or self.pace.typical_rate
+        self.tick = video.tick if video.tick and is_stamped else 1 / self.own_rate
+        aspect, seconds = fraction(video.stream.sample_aspect_ratio), video.declared_seconds()
+        count = round(seconds * self.own_rate) if seconds and seconds > 0 else None
         self.info = ClipInfo(
-            first=self._orientation.apply(Converter().from_av_frame(first)),
+            first=self._framing.picture(Converter(), first),
             rate=fps or self.own_rate,
             rate_assumed=not (fps or rate),
-            time_base=1 / fps if fps else self.tick,
-            frame_count=count if is_avi else stream.frames or count,
-            pixel_aspect=1 / aspect if aspect and self._orientation.transpose else aspect,
+            time_base=1 / fps if fps else min(self.tick, 1 / self.own_rate),
+            frame_count=count if video.format == "avi" else video.stream.frames or count,
+            pixel_aspect=1 / aspect if aspect and self._framing.orientation.transpose else aspect,
         )
 
     def stamped(
@@ -59,35 +106,23 @@ class Timeline:
         index: VideoIndex | None = None,
         trusted: int = 0,
     ) -> Iterator[Stamped]:
-        """Number and time the frames. Time always rises, even where the file's clock does not.
+        """Number and time the frames.
 
         The index numbers them up to frame `trusted`; past that it may lack frames that are stored later.
         """
-        usual_step = max(1, round(1 / (self.own_rate * self.tick)))
-        number, ticks, origin = 0, -usual_step, self.origin
+        number, clock = 0, Clock(self.tick, self.own_rate, self.pace, self.origin if index else None)
         for frame in frames:
-            stamp = _stamp_of(video, frame)
-            if index and stamp is not None and origin is not None and number < min(trusted, index.count):
+            stamp = video.stamp_of(frame)
+            if index and stamp is not None and number < min(trusted, index.count):
                 if index.number_of(stamp) <= number:
                     continue
-                number, ticks = index.number_of(stamp), stamp - origin
+                number = index.number_of(stamp)
             else:
                 number += 1
-                if stamp is not None and origin is not None and stamp - origin > ticks:
-                    ticks = stamp - origin
-                else:
-                    ticks += usual_step
-                    if stamp is not None and origin is not None and stamp - origin < ticks - 2 * usual_step:
-                        origin = stamp - ticks
-            yield number, ticks, frame
+            yield Stamped(number, clock.time_of(stamp), frame)
 
-    def ends_early(self, video: VideoPass, end_ticks: int) -> bool:
-        return video.ends_early(((self.origin or 0) + end_ticks) * self.tick, 1 / self.own_rate)
-
-    def frame(self, converter: Converter, number: int, ticks: int, frame: av.VideoFrame) -> Frame:
-        time = (number - 1) / self._fps if self._fps else ticks * self.tick
-        picture, first = self._orientation.apply(converter.from_av_frame(frame)), self.info.first
-        # Some encoders tag the first frame only.
-        if (picture.full_range, picture.matrix) != (first.full_range, first.matrix):
-            picture = replace(picture, full_range=first.full_range, matrix=first.matrix)
-        return Frame(picture, number, time)
+    def frame(self, converter: Converter, stamped: Stamped) -> Frame:
+        number, time, frame = stamped
+        return Frame(
+            self._framing.picture(converter, frame), number, (number - 1) / self._fps if self._fps else time
+        )

@@ -15,6 +15,7 @@ from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
 from sbsdb_cli.core.frames import Frame
 from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
+from sbsdb_cli.read.faults import Faults
 from sbsdb_cli.read.index import VideoIndex
 from sbsdb_cli.read.source import OPEN_END, Frames, RereadableSource
 from sbsdb_cli.read.timeline import Timeline
@@ -28,11 +29,11 @@ class VideoSource(RereadableSource):
         super().__init__(name, [Path(name)], settings)
         self._threads = threads
         with VideoPass(name, threads=1) as video:  # frame threads would read ahead
-            first = next(video.decode(ALL_PACKETS), None)
-            self._timeline = timeline = Timeline(video, first, settings.fps)
+            self._timeline = timeline = Timeline(video, settings.fps)
             self._origin, self._tick, self.info = timeline.origin, timeline.tick, timeline.info
             # H.264 may store the two fields of a frame as two packets.
-            self._packets_are_frames = not (first and first.interlaced_frame and video.decoder.name == "h264")
+            is_in_fields = timeline.is_interlaced and video.decoder.name == "h264"
+            self._has_usable_stamps = not (is_in_fields or timeline.pace.repeat_ticks)
             if video.container.streams.audio and not settings.fps:
                 start = Fraction(video.container.start_time or 0, av.time_base)
                 self.sound_lead = max((self._origin or 0) * self._tick - start, Fraction(0))
@@ -71,7 +72,7 @@ class VideoSource(RereadableSource):
             yield video
 
     def _index_up_to(self, last: int = OPEN_END, stamp: float = math.inf) -> VideoIndex:
-        origin = self._origin if self._packets_are_frames else None
+        origin = self._origin if self._has_usable_stamps else None
         with reported_as(InputError, self.name):
             return VideoIndex(self.name, origin, lambda count, reached: count >= last or reached > stamp)
 
@@ -88,7 +89,7 @@ class VideoSource(RereadableSource):
             return index.number_of(min(self._origin + ticks, OPEN_END)) - (not after)
         with self._pass() as video:
             frames = self._timeline.stamped(video, video.decode(ALL_PACKETS))
-            later = (number for number, reached, _ in frames if reached >= ticks)
+            later = (number for number, reached, _ in frames if reached > time or (after and reached == time))
             return next(later, OPEN_END) - (not after)
 
     def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
@@ -108,12 +109,11 @@ class VideoSource(RereadableSource):
                 return
             with self._pass() as video:
                 stretches = index.stretches_for(numbers) if index else ALL_PACKETS
-                for number, ticks, frame in self._timeline.stamped(
-                    video, video.decode(stretches), index, numbers[-1]
-                ):
-                    if number == due[0]:
-                        yield self._timeline.frame(converter, due.popleft(), ticks, frame)
-                    if not due or number > due[0]:
+                for stamped in self._timeline.stamped(video, video.decode(stretches), index, numbers[-1]):
+                    if stamped.number == due[0]:
+                        due.popleft()
+                        yield self._timeline.frame(converter, stamped)
+                    if not due or stamped.number > due[0]:
                         break
 
     def _read_span(self, span: range) -> Frames:
@@ -130,23 +130,22 @@ class VideoSource(RereadableSource):
 
     def _read_on(self, span: range, stretches: Sequence[range], index: VideoIndex | None) -> Frames:
         converter = Converter()
-        number = ticks = last_step = 0
         with self._pass() as video:
-            for number, reached, frame in self._timeline.stamped(
-                video, video.decode(stretches), index, span.start
-            ):
-                ticks, last_step = reached, max(reached - ticks if number > span.start else 0, 0)
-                if number in span:
-                    yield self._timeline.frame(converter, number, ticks, frame)
-                if number >= span.stop - 1:
+            faults, break_off = Faults(video, self._timeline, span.start), None
+            for stamped in self._timeline.stamped(video, video.decode(stretches), index, span.start):
+                faults.add(stamped)
+                if stamped.number in span:
+                    yield self._timeline.frame(converter, stamped)
+                if stamped.number >= span.stop - 1:
                     break
             else:
-                held = max(frame.duration or 0, last_step) if number else 0
-                self._check_ending(video, number, ticks + held)
-            self.warnings = video.warnings or self.warnings
-
-    def _check_ending(self, video: VideoPass, read: int, end_ticks: int) -> None:
-        if video.demuxer_error or self._timeline.ends_early(video, end_ticks):
+                is_short = faults.ends_early()
+                break_off = video.demuxer_error or (
+                    "it ends before its declared length" if is_short else None
+                )
+            self.warnings = faults.warnings or self.warnings
+        if causes := [cause for cause in (faults.holes, break_off) if cause]:
             declared = f" of {self.info.frame_count}" if self.info.frame_count else ""
-            cause = video.demuxer_error or "it ends before its declared length"
-            raise DamagedInputError(f"{self.name}: damaged: read {read}{declared} frames: {cause}")
+            raise DamagedInputError(
+                f"{self.name}: damaged: read {faults.frames_read}{declared} frames: {', and '.join(causes)}"
+            )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,12 @@ class Origin:
     files: Sequence[Path]  # everything read, a reference too
     stems: Sequence[str]  # the frames' names; empty where they are numbered
     is_live: bool = False
+    is_standard_input: bool = False
+
+    def reads(self, status: os.stat_result) -> bool:
+        """Whether this is one of its files, by any name. The shell may have opened one as standard input."""
+        own = [os.fstat(0)] if self.is_standard_input else map(Path.stat, self.files)
+        return stat.S_ISREG(status.st_mode) and any(os.path.samestat(status, other) for other in own)
 
     def as_seen_from(self, target: Target) -> str:
         if self.is_live:
@@ -71,7 +78,7 @@ def check_claim(name: str, target: Target, origin: Origin, kind: str, overwrite:
 
 def _holds_an_input(target: Target, origin: Origin) -> bool:
     if not target.is_folder:
-        return any(target.path.samefile(file) for file in origin.files)
+        return origin.reads(target.path.stat())
     images = [file for file in origin.files if file.suffix.lower() in IMAGE_SUFFIXES]
     folders = {file.parent for file in images} | {
         file.resolve().parent for file in images if file.is_symlink()

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.frames import ClipInfo
-from sbsdb_cli.core.suffixes import TIFF_SUFFIXES
+from sbsdb_cli.core.suffixes import LOSSLESS_VIDEO_SUFFIXES, TIFF_SUFFIXES
 from sbsdb_cli.write import paths
 from sbsdb_cli.write.png import PngFolderWriter
 from sbsdb_cli.write.tables import EventsWriter, ObjectsWriter, standard_output
-from sbsdb_cli.write.video import VideoWriter
+from sbsdb_cli.write.video import FASTEST_RATE, VideoWriter
 from sbsdb_cli.write.writer import Writer
 from sbsdb_cli.write.y4m import Y4mWriter
 
@@ -28,18 +28,25 @@ def check_format(kind: str, name: str, info: ClipInfo) -> None:
         raise OutputError(f"{name}: JPEG cannot hold 16 bits; name a .png or .tif file")
 
 
+def slowing(name: str, info: ClipInfo) -> list[str]:
+    """A warning, if the format cannot hold this input's rate."""
+    if paths.file_suffix(name) not in LOSSLESS_VIDEO_SUFFIXES or info.rate <= FASTEST_RATE:
+        return []
+    return [f"{name}: it has every frame, but at {FASTEST_RATE} fps, its format's limit; .mov keeps the rate"]
+
+
 def open_writer(kind: str, suffix: str, path: Path | None, info: ClipInfo, threads: int) -> Writer:
     """No path means standard output."""
     if kind == paths.OBJECTS:
-        return ObjectsWriter(path.open("wb") if path else standard_output(), info.is_live)
+        return ObjectsWriter(path.open("wb") if path else standard_output(), info.is_live, info.has_files)
     if path is None:
         return Y4mWriter(standard_output(), info)
     if kind == paths.EVENTS:
-        return EventsWriter(path.open("wb"), suffix == ".json")
+        return EventsWriter(path.open("wb"), suffix == ".json", info.has_files)
     if suffix in TIFF_SUFFIXES:
         from sbsdb_cli.write.tiff import TiffStackWriter  # slow to import, and most runs never need it
 
-        return TiffStackWriter(path, info, kind in (paths.MASK, paths.FOREGROUND))
+        return TiffStackWriter(path, kind in (paths.MASK, paths.FOREGROUND))
     if kind in (paths.PLATE, paths.PREVIEW):
         from sbsdb_cli.write.still import StillWriter
 

@@ -11,7 +11,7 @@ from sbsdb_cli.core.errors import OutputError, reported_as
 from sbsdb_cli.core.frames import ClipInfo
 from sbsdb_cli.core.names import STANDARD_STREAM
 from sbsdb_cli.write.claims import Origin, check_claim, is_own_result
-from sbsdb_cli.write.formats import check_format, open_writer
+from sbsdb_cli.write.formats import check_format, open_writer, slowing
 from sbsdb_cli.write.paths import PLATE, PREVIEW, file_suffix
 from sbsdb_cli.write.record import Record
 from sbsdb_cli.write.target import GrowingTarget, Target
@@ -45,11 +45,15 @@ class Outputs:
         self._info, self._origin, self._overwrite, self._threads = info, origin, overwrite, threads
         self._piped = [kind for kind, name in names.items() if name == STANDARD_STREAM]
         self._outputs = [Output(kind, name, info) for kind, name in names.items() if kind not in self._piped]
+        self._unrecorded = [output for output in self._outputs if info.is_live and output.target.is_folder]
         self._begun: list[Target] = []
         self._staged: list[tuple[Output, Path]] = []
         self._writers: dict[str, tuple[str, Writer]] = {}  # by kind, with the name for messages
         for kind in self._piped:
             check_format(kind, STANDARD_STREAM, info)
+            if origin.reads(os.fstat(1)):
+                raise OutputError("standard output is an input; choose another output")
+        self.warnings = [warning for name in names.values() for warning in slowing(name, info)]
         for output in self._outputs:
             self._claim(output)
 
@@ -96,11 +100,19 @@ class Outputs:
                 ready.append((name, writer, writer.prepared(contents[kind])))
 
         def write() -> None:
+            while self._unrecorded:
+                self._record_growing(self._unrecorded.pop(), subject.number)
             for name, writer, content in ready:
                 with reported_as(OutputError, name):
                     writer.write(subject, content)
 
         return write
+
+    def _record_growing(self, output: Output, first_frame: int) -> None:
+        """Before the first file, so that a later run knows what to replace, however this one ends."""
+        with reported_as(OutputError, output.name):
+            record = self._record_of(output, Record(first_frame=first_frame, is_growing=True))
+            output.target.prepare(output.target.path, record)
 
     def write(self, subject: Any, contents: Mapping[str, Any]) -> None:
         self.prepared(subject, contents)()

@@ -1,11 +1,12 @@
 """The kinds of output, and what each may be called. Free of NumPy, so that planning starts at once."""
 
+import errno
 import os
 from collections.abc import Mapping
 from itertools import permutations
 from pathlib import Path
 
-from sbsdb_cli.core.errors import SettingsError
+from sbsdb_cli.core.errors import OutputError, SettingsError
 from sbsdb_cli.core.names import STANDARD_STREAM, URL, shown
 from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES, UNWRITABLE_VIDEO_SUFFIXES, VIDEO_SUFFIXES
 
@@ -46,10 +47,19 @@ def clip_name(prefix: str, index: int) -> str:
     return f"{prefix}{index + 1:03d}.mp4"
 
 
+def _check_links(name: str) -> None:
+    try:
+        Path(name).stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise OutputError(f"{name}: {error.strerror}") from None
+
+
 def _check_path(kind: str, name: str) -> None:
     suffix = file_suffix(name)
     if name == "" or URL.match(name) or (name == STANDARD_STREAM and kind in (CLIPS, FOREGROUND)):
         raise SettingsError(f"'{shown(name)}' is not a path to write the {kind} to")
+    _check_links(name)
     if kind in ONE_FILE:
         suffixes, advice = ONE_FILE[kind]
         if suffix not in suffixes and (kind, name) != (OBJECTS, STANDARD_STREAM):

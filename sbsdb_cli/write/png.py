@@ -9,7 +9,7 @@ from isal import isal_zlib
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.write.pixels import pixels_of
-from sbsdb_cli.write.target import WORK_SUFFIX
+from sbsdb_cli.write.target import UNFINISHED_FILE
 from sbsdb_cli.write.writer import Writer
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -43,7 +43,7 @@ class PngFolderWriter(Writer):
     def __init__(self, folder: Path, is_mask: bool, is_watched: bool) -> None:
         """Where the folder `is_watched` as it grows, each file appears whole."""
         folder.mkdir(exist_ok=True)
-        self._unfinished = folder / f"{WORK_SUFFIX}.part" if is_watched else None
+        self._unfinished = folder / UNFINISHED_FILE if is_watched else None
         self._folder = folder
         self._is_mask = is_mask
         self._converter = Converter()

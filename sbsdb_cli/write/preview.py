@@ -11,6 +11,7 @@ from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import array_of
 from sbsdb_cli.core.frames import Array, ClipInfo, Picture
+from sbsdb_cli.core.levels import bulk_of
 from sbsdb_cli.core.names import counted
 from sbsdb_cli.core.separation import Histogram
 from sbsdb_cli.core.settings import Settings
@@ -76,7 +77,9 @@ def _draw_frame(sheet: Sheet, box: Box, pixels: Array, boxes: Array, watched: Ar
 
 
 def _draw_difference(sheet: Sheet, box: Box, difference: Picture, first: Picture) -> None:
-    least = LEAST_DIFFERENCE_SHARE * (first.white if first.luma.itemsize == 1 else int(np.ptp(first.luma)))
+    least = LEAST_DIFFERENCE_SHARE * (
+        first.white if first.luma.itemsize == 1 else bulk_of([first.luma]).width
+    )
     top = max(float(np.percentile(difference.luma, BRIGHTEST_PERCENTILE)), least, 1)
     sheet.picture(box, (difference.luma * (255 / top)).clip(0, 255).astype(np.uint8))
     step = difference.float_scale.step if difference.float_scale else 1

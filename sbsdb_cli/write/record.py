@@ -1,18 +1,22 @@
 """The hidden record that says what an output is, and so which files a rerun may replace."""
 
 import hashlib
+import itertools
 import json
 import os
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from sbsdb_cli.core.suffixes import RECORD_SUFFIX
+from sbsdb_cli.core.version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_FORMATS = (1, 2)
+FORMAT_1_VERSION = "0.1.0"  # of the product; that format does not name it
 FOLDER_RECORD = RECORD_SUFFIX
 FINGERPRINT_BYTES = 1 << 16
 STATE_BYTES = 16
@@ -53,16 +57,26 @@ class Record:
     stems: list[str] = field(default_factory=list)  # of a folder's files, unless they are numbered
     fingerprints: list[str] = field(default_factory=list)  # of a file, then of the one that it replaces
     format_version: int = FORMAT_VERSION
+    version: str = VERSION  # of the product that made the output
+    is_growing: bool = False  # a live run is still writing the folder, or was killed while it was
 
     @classmethod
     def load(cls, path: Path) -> "Record | None":
         """None where there is no record that this version understands: the output is then not ours."""
         try:
-            stored = json.loads(path.read_bytes())
+            stored = {"version": FORMAT_1_VERSION, **json.loads(path.read_bytes())}
             record = cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        return record if "format_version" in stored and record.format_version == FORMAT_VERSION else None
+        if "format_version" not in stored or record.format_version not in READABLE_FORMATS:
+            return None
+        return record._with_frames_in(path.parent) if record.is_growing else record
+
+    def _with_frames_in(self, folder: Path) -> "Record":
+        """A live run numbers its files without a gap."""
+        numbers = itertools.count(self.first_frame)
+        stop = next(number for number in numbers if not (folder / f"{number:06d}.png").exists())
+        return replace(self, frames=stop - self.first_frame)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1, default=str) + "\n", encoding="ascii")

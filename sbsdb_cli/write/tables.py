@@ -2,9 +2,10 @@
 
 import json
 import re
+from itertools import repeat
 from typing import TYPE_CHECKING, BinaryIO
 
-from sbsdb_cli.analysis.events import Event
+from sbsdb_cli.analysis.events import Event, EventRow
 from sbsdb_cli.core.names import URL
 from sbsdb_cli.write.writer import Writer
 
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
     from sbsdb_cli.core.frames import Array, Frame
 
 OBJECT_COLUMNS = "frame,time,x,y,left,top,width,height,area"
-OBJECT_ROW = "%.2f,%.2f,%d,%d,%d,%d,%d\n"
+OBJECT_ROW = "%.2f,%.2f,%d,%d,%d,%d,%d"
+EVENT_PICTURES = ("start_picture", "end_picture")
 TIME_DIGITS = 6
 FORMULA = re.compile(r"\s*[-=+@＝＋－＠\"']|\s")
 NUMBER_OR_DATE = re.compile(r"(?!.*\.[a-z]\w*$)(.*\d.*|true|false|#.*)", re.IGNORECASE | re.DOTALL)
@@ -42,32 +44,36 @@ class _Table(Writer):
 
 
 class ObjectsWriter(_Table):
-    def __init__(self, file: BinaryIO, is_prompt: bool) -> None:
+    def __init__(self, file: BinaryIO, is_prompt: bool, has_pictures: bool) -> None:
         super().__init__(file, is_prompt)
-        self._put(f"{OBJECT_COLUMNS}\n")
+        self._put(f"{OBJECT_COLUMNS}{',picture' * has_pictures}\n")
 
     def write(self, frame: "Frame", table: "Array") -> None:
-        row = f"{frame.number},{float(frame.time):.{TIME_DIGITS}f},{OBJECT_ROW}"
+        picture = f",{as_text(frame.file.name)}".replace("%", "%%") if frame.file else ""
+        row = f"{frame.number},{float(frame.time):.{TIME_DIGITS}f},{OBJECT_ROW}{picture}\n"
         self._put(row * len(table) % tuple(table.ravel().tolist()))
 
 
 class EventsWriter(_Table):
     """Nothing is written before the first event or the end, so a run that fails at once leaves no header."""
 
-    def __init__(self, file: BinaryIO, as_json: bool) -> None:
+    def __init__(self, file: BinaryIO, as_json: bool, has_pictures: bool) -> None:
         super().__init__(file, is_prompt=True)
-        self._as_json = as_json
-        self._opening = "[" if as_json else ",".join(["file", *Event._fields]) + "\n"
+        self._as_json, self._picture_columns = as_json, EVENT_PICTURES if has_pictures else ()
+        self._opening = "[" if as_json else ",".join(["file", *Event._fields, *self._picture_columns]) + "\n"
 
-    def write(self, name: str, event: Event) -> None:
+    def write(self, name: str, row: EventRow) -> None:
+        event = row.event
         event = event._replace(
             start_time=round(event.start_time, TIME_DIGITS), end_time=round(event.end_time, TIME_DIGITS)
         )
+        pictures = dict(zip(self._picture_columns, row.pictures or repeat(None), strict=False))
+        opening, self._opening = self._opening, ""
         if self._as_json:
-            self._put(f"{self._opening or ','}{json.dumps({'file': name, **event._asdict()})}\n")
+            self._put(f"{opening or ','}{json.dumps({'file': name, **event._asdict(), **pictures})}\n")
         else:
-            self._put(f"{self._opening}{','.join([as_text(name), *map(str, event)])}\n")
-        self._opening = ""
+            cells = [as_text(name), *map(str, event), *(as_text(one or "") for one in pictures.values())]
+            self._put(f"{opening}{','.join(cells)}\n")
 
     @property
     def has_begun(self) -> bool:

@@ -14,6 +14,7 @@ from pathlib import Path
 from sbsdb_cli.write.record import FOLDER_RECORD, Record, fingerprint, record_path
 
 WORK_SUFFIX = ".sbsdb-work"
+UNFINISHED_FILE = f"{WORK_SUFFIX}.part"  # in a folder that is written in place
 RETRIES = 3
 
 
@@ -55,7 +56,9 @@ class Target:
             return
         record = Record.load(self._replaced / FOLDER_RECORD)
         for entry in list(self._replaced.iterdir()):
-            is_ours = entry.name == FOLDER_RECORD or (record is not None and record.owns(entry.name))
+            is_ours = entry.name in (FOLDER_RECORD, UNFINISHED_FILE) or (
+                record is not None and record.owns(entry.name)
+            )
             if not is_ours and not os.path.lexists(self.path / entry.name):
                 entry.rename(self.path / entry.name)
         self._throw_away(self._replaced)
@@ -125,7 +128,7 @@ class Target:
         if record := self.earlier_record():
             (self.path / FOLDER_RECORD).unlink()
             for file in list(self.path.iterdir()):
-                if record.owns(file.name):
+                if record.owns(file.name) or file.name == UNFINISHED_FILE:
                     file.unlink()
 
 
@@ -146,7 +149,10 @@ class GrowingTarget(Target):
 
     def prepare(self, staged: Path, record: Record) -> None:
         fingerprints = [] if self.is_folder else [fingerprint(self.path)]
-        replace(record, fingerprints=fingerprints).save(record_path(self.path, self.is_folder))
+        path = record_path(self.path, self.is_folder)
+        unfinished = path.with_name(UNFINISHED_FILE if self.is_folder else f"{path.name}.part")
+        replace(record, fingerprints=fingerprints).save(unfinished)
+        unfinished.replace(path)
 
     def commit(self, staged: Path) -> None:
         """It is there already."""

@@ -5,18 +5,19 @@ from pathlib import Path
 import tifffile
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture
+from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.write.pixels import RGB_CHANNELS, pixels_of
 from sbsdb_cli.write.writer import Writer
 
-CLASSIC_TIFF_BYTES = 2**31  # half the format's limit, since a declared length may be wrong
-LARGEST_PIXEL_BYTES = 3 * 4
+CLASSIC_TIFF_BYTES = 2**32 - 2**20  # the format's limit, less room for a page's description
+PACKED_GROWTH = 1.01  # of pixels that do not compress
 
 
 class TiffStackWriter(Writer):
-    def __init__(self, path: Path, info: ClipInfo, is_sparse: bool) -> None:
-        most = (info.frame_count or CLASSIC_TIFF_BYTES) * info.first.luma.size * LARGEST_PIXEL_BYTES
-        self._file = tifffile.TiffWriter(path, bigtiff=most > CLASSIC_TIFF_BYTES)
+    """Classic TIFF, which every program reads, for as long as the stack fits. BigTIFF beyond that."""
+
+    def __init__(self, path: Path, is_sparse: bool) -> None:
+        self._path, self._file, self._is_big = path, tifffile.TiffWriter(path), False
         self._compression = "zlib" if is_sparse else None
         self._converter = Converter()
 
@@ -25,10 +26,26 @@ class TiffStackWriter(Writer):
         return picture.float_scale.values_of(pixels) if picture.float_scale else pixels
 
     def write(self, frame: Frame, pixels: Array) -> None:
-        photometric = "minisblack" if pixels.ndim == 2 else "rgb"
+        if (
+            not self._is_big
+            and self._path.stat().st_size + PACKED_GROWTH * pixels.nbytes > CLASSIC_TIFF_BYTES
+        ):
+            self._go_on_as_big_tiff()
+        self._append(pixels)
+
+    def _go_on_as_big_tiff(self) -> None:
+        self._file.close()
+        classic = self._path.rename(self._path.with_name(f".{self._path.name}.classic"))
+        self._file, self._is_big = tifffile.TiffWriter(self._path, bigtiff=True), True
+        with tifffile.TiffFile(classic) as written:
+            for page in written.pages:
+                self._append(page.asarray())
+        classic.unlink()
+
+    def _append(self, pixels: Array) -> None:
         self._file.write(
             pixels,
-            photometric=photometric,
+            photometric="minisblack" if pixels.ndim == 2 else "rgb",
             extrasamples=["unassalpha"] if pixels.shape[2:] == (RGB_CHANNELS + 1,) else None,
             compression=self._compression,
             metadata=None,

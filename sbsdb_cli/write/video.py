@@ -20,10 +20,13 @@ LOSSLESS_RGB = {1: "bgr0", 2: "gbrp16le"}
 # By whether the file is QuickTime, and the bytes of a sample. Editors take these two codecs with alpha.
 ALPHA_FORMATS = {(False, 1): "bgra", (False, 2): "gbrap16le", (True, 1): "argb", (True, 2): "rgba64be"}
 QUICKTIME_ALPHA_CODECS = {"argb": "qtrle", "rgba64be": "png"}
-GROWING_FILE = {"flush_packets": "1", "cluster_time_limit": "1000"}  # milliseconds
+GROWING_MATROSKA = {"cluster_time_limit": "1000"}  # milliseconds
 GROWING_QUICKTIME = {"movflags": "+empty_moov+default_base_moof", "frag_duration": "1000000"}  # microseconds
 RGB_MATRIX = 0  # FFmpeg's code
 FINEST_TIME_BASE = Fraction(1, 1_000_000)  # MP4's 32-bit durations overflow in finer ones
+FASTEST_RATE = (
+    1000  # fps, of .mkv and .avi: FFmpeg's Matroska counts in milliseconds, and its AVI is no finer
+)
 LARGEST_RATE_TERM = 100_000
 
 
@@ -42,11 +45,13 @@ class VideoWriter(Writer):
         self._is_quicktime = suffix not in LOSSLESS_VIDEO_SUFFIXES
         self._is_watchable = self._is_quicktime and not is_mask
         self._keeps_times = suffix != ".avi"  # AVI has one fixed rate
-        self._rate = info.rate.limit_denominator(LARGEST_RATE_TERM)
-        self._time_base = max(info.time_base, FINEST_TIME_BASE) if self._keeps_times else 1 / self._rate
+        finest = FINEST_TIME_BASE if self._is_quicktime else Fraction(1, FASTEST_RATE)
+        self._rate = min(info.rate.limit_denominator(LARGEST_RATE_TERM), 1 / finest)
+        self._time_base = max(info.time_base, finest) if self._keeps_times else 1 / self._rate
         options = {"movflags": "+faststart"} if self._is_quicktime else {}
         if info.is_live:
-            options = {**GROWING_FILE, **(GROWING_QUICKTIME if self._is_quicktime else {})}
+            options = {"flush_packets": "1", **(GROWING_QUICKTIME if self._is_quicktime else {})}
+            options |= GROWING_MATROSKA if suffix == ".mkv" else {}
         self._container = av.open(str(path.absolute()), "w", container_options=options)
         self._stream: av.VideoStream | None = None
         self._converter = Converter()

@@ -108,3 +108,12 @@ def test_a_pause_in_the_recording_is_stillness_but_a_time_lapse_is_not():
         times = [float(step / rate) + 4 * (step >= 3) for step in range(6)]
         events = [event for number, time in enumerate(times, 1) for event in finder.add(number, time, 1)]
         assert [event[:2] for event in events + finder.finish()] == expected
+
+
+def test_a_recording_that_turns_into_a_time_lapse_has_its_events():
+    finder, times = EventFinder(EventSettings(), Fraction(25)), [0, 0.04, 0.08, 3, 6, 9, 12, 15, 18, 21, 24]
+    areas = [0, 0, 0, 0, 1, 1, 1, 0, 0, 1, 0]
+    events = [
+        e for number, pair in enumerate(zip(times, areas, strict=True), 1) for e in finder.add(number, *pair)
+    ]
+    assert [event[:2] for event in events + finder.finish()] == [(5, 7), (10, 10)]

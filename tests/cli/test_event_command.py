@@ -112,3 +112,17 @@ def test_overwriting_another_inputs_clips_leaves_none_of_them(sbsdb, yard):
     shutil.copy(yard, "yard.bak")
     assert sbsdb("events", "yard.bak", "--clips", "c", "--end", 50, "--overwrite").status == 0
     assert not Path("c/yard-event-002.mp4").exists()
+
+
+def test_a_burst_of_three_photos_is_an_event_and_its_rows_name_the_pictures(sbsdb, tmp_path, clip):
+    write_images(tmp_path / "burst", moving_square()[::4], prefix="=100%,")
+    header, row = csv.reader(io.StringIO(sbsdb("events", "burst").out))
+    assert header == [*HEADER.strip().split(","), "start_picture", "end_picture"]
+    assert (row[1:3], row[6:]) == (["1", "3"], ["./=100%,1.png", "./=100%,3.png"])
+    assert json.loads(sbsdb("events", "burst", "--json").out)[0]["end_picture"] == "=100%,3.png"
+    objects = csv.DictReader(io.StringIO(sbsdb("run", "burst", "--objects", "-").out))
+    assert [row["picture"] for row in objects] == [f"./=100%,{number}.png" for number in (1, 2, 3)]
+    mixed = csv.DictReader(io.StringIO(sbsdb("events", clip, "burst").out))
+    assert [row["end_picture"] for row in mixed] == ["", "./=100%,3.png"]
+    for stated in (["--fps", 25], ["--min-duration", 0.2]):
+        assert sbsdb("events", "burst", *stated).out.count("\n") == 1

@@ -218,3 +218,19 @@ def test_a_piped_file_that_is_cut_is_damaged(sbsdb, tmp_path):
         with started("run", "-", "--out", f"{status}") as process:
             err = process.communicate(content[: int(share * len(content))])[1]
         assert (process.returncode, b"declared length" in err) == (status, bool(status))
+
+
+@pytest.mark.parametrize("rerun", [["-", "--overwrite"], ["in.mkv", "--overwrite"]])
+def test_a_rerun_after_a_kill_keeps_none_of_the_killed_run_s_masks(sbsdb, tmp_path, rerun):
+    write_video(tmp_path / "in.mkv", FRAMES[:9], "ffv1", "gray")
+    with started("run", "-", "--out", "m", "--start", "3") as process:
+        process.stdin.write(HEADER + y4m(FRAMES[:40]))
+        wait_for(Path("m/000036.png").exists)
+        process.kill()
+    Path("m/000099.png").write_text("mine")
+    with started("run", *rerun, "--out", "m") as process:
+        assert process.communicate(HEADER + y4m(FRAMES[:9]))[1] == b""
+    assert sorted(tree(Path("m"))) == [
+        ".sbsdb.json",
+        *(f"{number:06d}.png" for number in [*range(1, 10), 99]),
+    ]

@@ -130,3 +130,11 @@ def test_a_wrong_region_is_one_line(sbsdb, clip, arguments, status, words):
     write_images(Path("small"), moving_square(1, width=48))
     assert sbsdb("run", clip, "--out", "m", *arguments).failed_with(status, words)
     assert not Path("m").exists()
+
+
+@pytest.mark.parametrize("roi", [(0, 200, 1280, 320), (0, 330, 1280, 64), (500, 0, 200, 720)])
+def test_shake_is_taken_out_in_a_narrow_region(roi):
+    jolts = np.random.default_rng(0).integers(-6, 7, (20, 2))
+    scene = Scene([], 2, width=1280, height=720, texture=2, camera=lambda time: jolts[round(10 * time)])
+    found = [np.count_nonzero(result.mask) for result in separate(list(scene.frames()), fps=10, roi=roi)]
+    assert np.mean(found) < 0.005 * roi[2] * roi[3]

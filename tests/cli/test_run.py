@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -256,3 +257,20 @@ def test_help_needs_no_numpy():
         "--window"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     )
+
+
+@pytest.mark.parametrize(("arrival", "size"), [(0, (0.7, 0.7)), (0, (1.2, 0.95)), (2, (0.9, 0.9))])
+@pytest.mark.parametrize("colour", [(200, 50, 40), (25, 25, 25), (235, 235, 235)])
+def test_a_large_object_does_not_discard_the_reference(sbsdb, tmp_path, arrival, size, colour):
+    iio.imwrite("plate.png", next(Scene([], 1, noise=0).frames()))
+    scene = Scene([Thing(lambda time: (0.66, 0.5 if time >= arrival else 9), colour, size)], 4)
+    assert sbsdb("run", scene.film(tmp_path), "--reference", "plate.png", "--out", "m").status == 0
+    assert scene.f_measure(read_output("m") > 0) > 0.97
+
+
+def test_the_summary_says_what_was_found_and_at_what_rate(sbsdb, tmp_path, clip):
+    assert re.search("at 10 fps.*; 12 objects found", sbsdb("run", clip, "--out", "m").err)
+    nothing = sbsdb("run", clip, "--background", "b", "--min-area", 999, "--fps", "30000/1001", "--json")
+    assert re.search("at 29.97 fps.*; 0 objects found", nothing.err)
+    assert {"objects": 0, "events": None, "fps": 30000 / 1001}.items() <= json.loads(nothing.out).items()
+    assert "; 1 event" in sbsdb("preview", clip, "--out", "p.png").err

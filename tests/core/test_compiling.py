@@ -1,5 +1,7 @@
 """Vectors at the ends of arrays, and starting from the compile cache."""
 
+import os
+import resource
 import subprocess
 import sys
 
@@ -63,3 +65,54 @@ def test_a_kernel_is_compiled_again_when_a_constant_that_it_imports_changes(tmp_
         assert (
             int(subprocess.check_output([sys.executable, "-B", "-c", script], cwd=SAMPLES.parent)) == answer
         )
+
+
+@pytest.fixture
+def answering(tmp_path):
+    """Runs a kernel in a new process. Gives its answer, and whether it came from the cache."""
+    (tmp_path / "loop.py").write_text(
+        "from sbsdb_cli.core.compiling import kernel\nanswer = kernel(lambda: 42)\n"
+    )
+    script = "from loop import answer; print(answer(), len(answer.stats.cache_hits))"
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    return lambda **how: subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env=environment, **how
+    ).split()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda content: b"",
+        lambda content: content[:500],
+        lambda content: content[:500] + bytes(99) + content[599:],
+    ],
+    ids=["empty", "cut", "zeroed"],
+)
+def test_a_damaged_cache_is_rebuilt(tmp_path, answering, spoil):
+    assert answering() == [b"42", b"0"]
+    (file,) = (path for path in (tmp_path / "cache").rglob("*") if path.is_file())
+    file.write_bytes(spoil(file.read_bytes()))
+    assert (answering(), answering()) == ([b"42", b"0"], [b"42", b"1"])
+
+
+def test_a_cache_that_cannot_be_written_or_read_is_done_without(tmp_path, answering):
+    assert answering(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))) == [b"42", b"0"]
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    answering()
+    (file,) = (tmp_path / "cache").rglob("*.nbc")
+    file.unlink()
+    file.mkdir()  # unlike permissions, this stops root too
+    assert answering() == [b"42", b"0"]
+
+
+def test_other_code_s_compiling_is_left_alone():
+    script = """
+from numba.core import event
+listeners = lambda: {kind: list(all) for kind, all in event._registered.items() if all}
+before = listeners()
+from sbsdb_cli import separate
+next(separate("sample_videos/street.avi")).mask
+assert listeners() == before
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=SAMPLES.parent, check=True)

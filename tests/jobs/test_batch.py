@@ -163,3 +163,13 @@ time.sleep(60)
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert (finished.returncode, finished.stderr) == (143, b"")
+
+
+def test_a_folder_of_videos_is_those_videos(sbsdb, tmp_path, cams):
+    Path("cams/gate/notes.txt").touch()
+    write_images(tmp_path / "cams/gate", moving_square(2), ".jpg")  # their thumbnails
+    for _ in range(2):  # the second time, beside its own clips
+        outcome = sbsdb("events", "cams/gate", "cams/yard/", "--clips", "cams/{parent}")
+        assert [row.split(",")[0] for row in outcome.out.splitlines()[1:]] == cams
+    write_images(tmp_path / "cams/gate", moving_square(), ".jpg")
+    assert "read as pictures; name its 2 videos" in sbsdb("run", "cams/gate", "--out", "m").err

@@ -85,3 +85,27 @@ def test_identical_frames_have_no_modes_at_any_rank(tmp_path):
     results = analyse(write_images(tmp_path, frames), EigenSettings(rank=3), ALL_KINDS)
     assert np.array_equal(planes_of(results, "background"), frames)
     assert not planes_of(results, "mask").any()
+
+
+@pytest.mark.parametrize("drift", [0, 0.15])
+@pytest.mark.parametrize("lamp", ["steady", "flickering", "fading"])
+def test_auto_rank_keeps_particles_that_move_slowly(sbsdb, tmp_path, drift, lamp):
+    random, count = np.random.default_rng(1), 200
+    places = random.uniform(0, SIDE, (60, 2)) + random.normal(drift, 0.3, (count, 60, 2)).cumsum(axis=0)
+    spots = np.exp(-(((places[..., None] % SIDE) - np.arange(SIDE)) ** 2) / 8)
+    particles = 80 * np.einsum("tpy,tpx->tyx", spots[:, :, 0], spots[:, :, 1])
+    light = {
+        "steady": np.ones(count),
+        "flickering": random.uniform(0.7, 1.3, count),
+        "fading": np.linspace(1.3, 0.7, count),
+    }
+    frames = (
+        particles
+        + light[lamp][:, None, None] * np.linspace(40, 100, SIDE)
+        + random.normal(0, 1, particles.shape)
+    )
+    tifffile.imwrite(tmp_path / "in.tif", frames.clip(0, 255).astype(np.uint8))
+    outcome = sbsdb("run", "in.tif", "--method", "eigen", "--polarity", "bright", "--difference", "clean.tif")
+    assert f"rank {int(lamp != 'steady')}," in outcome.err
+    moving = particles - particles.mean(axis=0)
+    assert tifffile.imread(tmp_path / "clean.tif")[moving > 20].sum() > 0.6 * moving[moving > 20].sum()

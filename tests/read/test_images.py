@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import imagecodecs
 import imageio.v3 as iio
 import numpy as np
 import pytest
@@ -6,6 +9,7 @@ from PIL import Image, ImageOps
 
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import InputError
+from sbsdb_cli.core.listing import in_natural_order
 from sbsdb_cli.read import open_source
 from sbsdb_cli.write.png import encode_png
 from tests.support import colours, moving_square, read_output, write_images
@@ -87,6 +91,8 @@ def test_exif_orientation_is_applied(tmp_path, orientation, suffix):
         ("1", ".bmp"),
         ("RGB", ".ppm"),
         ("L", ".pgm"),
+        ("RGB", ".jp2"),
+        ("RGBA", ".jp2"),
     ],
 )
 def test_every_colour_mode_reads_as_it_looks(tmp_path, mode, suffix):
@@ -143,3 +149,26 @@ def test_floating_point_pictures_need_a_tif(sbsdb, tmp_path):
     tifffile.imwrite(tmp_path / "in.tif", moving_square().astype(np.float32))
     assert sbsdb("run", "in.tif", "--difference", "d/").failed_with(1, ".tif")
     assert sbsdb("run", "in.tif", "--out", "m/").status == 0
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["t_0", "t_0.05", "t_0.25", "t_0.5", "t_1", "t_1.125", "t_1.5", "t_10.0"],
+        ["0.25s_a", "0.5s_a", "0.5s_b", "2.0s_a"],
+        ["cam1.1", "cam1.2", "cam1.9", "cam1.10", "cam1.11", "cam2.1"],
+        ["2024.1.9", "2024.1.11", "2024.2.1", "2024.12.1"],
+        ["1699999999.999", "1700000000.04", "1700000000.1"],
+    ],
+)
+def test_decimals_and_counts_in_names_both_come_in_order(stems):
+    assert [path.stem for path in in_natural_order(Path(f"{stem}.png") for stem in stems[::-1])] == stems
+
+
+@pytest.mark.parametrize("name", ["a.ppm", "a.jp2"])
+def test_other_sixteen_bit_colour_files_keep_their_depth(tmp_path, name):
+    pixels = colours(48, 32).astype(np.uint16) * 16
+    ppm = b"P6\n48 32\n65535\n" + pixels.astype(">u2").tobytes()
+    jp2 = imagecodecs.jpeg2k_encode(pixels, codecformat="jp2", reversible=True)
+    (tmp_path / name).write_bytes(ppm if name == "a.ppm" else jp2)
+    assert np.abs(pixels_of(tmp_path / name) - pixels.astype(float)).mean() < 12

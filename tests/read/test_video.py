@@ -1,4 +1,6 @@
+import struct
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -6,7 +8,7 @@ import pytest
 from scipy import ndimage
 
 from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.errors import DamagedInputError, InputError
+from sbsdb_cli.core.errors import DamagedInputError
 from sbsdb_cli.core.frames import Sampling
 from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read import open_source, video
@@ -114,24 +116,66 @@ def test_a_clock_that_starts_late_is_no_damage_and_hides_none(tmp_path, suffix):
 
 def test_errors_that_the_decoder_conceals_are_a_warning(sbsdb, tmp_path):
     noisy = np.random.default_rng(0).integers(0, 255, (20, 64, 96), np.uint8)
-    path = write_video(tmp_path / "clip.mp4", noisy)
+    path = write_video(tmp_path / "clip.mp4", noisy, options={"g": "1"})
     with av.open(str(path)) as container:
         middle = [packet.pos + 8 for packet in container.demux() if packet.size][10]
     content = path.read_bytes()
     path.write_bytes(content[:middle] + b"\xff" * 200 + content[middle + 200 :])
     outcome = sbsdb("run", path, "--out", "masks")
     assert outcome.status == 0
-    assert "warning" in outcome.err
+    assert "concealed errors in frame 11;" in outcome.err
     assert len(read_output("masks")) == 20
 
 
-def test_a_change_of_size_names_the_frame_and_both_sizes(tmp_path):
+@pytest.mark.parametrize("suffix", [".264", ".ts"])
+@pytest.mark.parametrize("later_format", ["yuv420p", "yuv444p10le"])
+def test_a_video_that_changes_size_goes_on_at_its_first_size(sbsdb, tmp_path, suffix, later_format):
+    frames = moving_square(30)
     parts = [
-        write_video(tmp_path / f"{width}.264", moving_square(5, width)).read_bytes() for width in (96, 128)
+        write_video(tmp_path / f"a{suffix}", frames[:15]),
+        write_video(
+            tmp_path / f"b{suffix}", frames[15:].repeat(2, 1).repeat(2, 2), pixel_format=later_format
+        ),
     ]
-    (tmp_path / "both.264").write_bytes(b"".join(parts))
-    with pytest.raises(InputError, match=r"frame 6 is 128x64 .* 96x64"):
-        rgb_frames(tmp_path / "both.264")
+    Path(f"both{suffix}").write_bytes(b"".join(part.read_bytes() for part in parts))
+    outcome = sbsdb("run", f"both{suffix}", "--out", "m")
+    assert (outcome.status, "size changes to 192x128 at frame 16;" in outcome.err) == (0, True)
+    assert np.abs(rgb_frames(f"both{suffix}")[..., 1] - frames).mean() < 5
+
+
+def test_a_quicktime_crop_is_applied_before_the_turn(tmp_path):
+    plain = write_video(tmp_path / "plain.mp4", [colours(96, 64)] * 2)
+    ffmpeg("-display_rotation", 90, "-i", plain, "-c", "copy", "-aspect", "3:2", tmp_path / "a.mov")
+    content = bytearray((tmp_path / "a.mov").read_bytes())
+    aperture = struct.pack(">I4s8i", 40, b"clap", 80, 1, 40, 1, 4, 1, -6, 1)
+    place = content.index(b"pasp") + 12
+    for parent in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        size = content.rindex(parent, 0, place) - 4
+        struct.pack_into(">I", content, size, struct.unpack_from(">I", content, size)[0] + len(aperture))
+    (tmp_path / "a.mov").write_bytes(content[:place] + aperture + content[place:])
+    assert np.abs(rgb_frames(tmp_path / "a.mov") - np.rot90(colours(96, 64)[6:46, 12:92])).mean() < 3
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".mov"])
+@pytest.mark.parametrize("thumbnails", [1, 3])
+def test_a_video_behind_a_stream_of_thumbnails_gives_all_its_frames(tmp_path, suffix, thumbnails):
+    small = write_video(tmp_path / "small.mov", [colours(32, 24)] * thumbnails, "mjpeg", "yuvj420p", rate=1)
+    main, both = write_video(tmp_path / "main.mp4", moving_square(30)), tmp_path / f"both{suffix}"
+    ffmpeg("-i", small, "-i", main, "-map", "0", "-map", "1", "-c", "copy", both)
+    assert np.array_equal(rgb_frames(both), rgb_frames(main))
+
+
+def test_of_two_real_videos_the_first_is_used(tmp_path):
+    first, second = (write_video(tmp_path / f"{side}.mp4", moving_square(70, side)) for side in (64, 96))
+    ffmpeg("-i", first, "-i", second, "-map", "0", "-map", "1", "-c", "copy", tmp_path / "both.mkv")
+    assert np.array_equal(rgb_frames(tmp_path / "both.mkv"), rgb_frames(first))
+
+
+def test_tags_in_an_old_encoding_are_no_obstacle(tmp_path):
+    plain = write_video(tmp_path / "plain.avi", moving_square(), "ffv1")
+    ffmpeg("-i", plain, "-c", "copy", "-metadata", "title=cafX", tmp_path / "a.avi")
+    (tmp_path / "a.avi").write_bytes((tmp_path / "a.avi").read_bytes().replace(b"cafX", b"caf\xe9"))
+    assert len(rgb_frames(tmp_path / "a.avi")) == 12
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """One suite against every writer."""
 
 import json
+import subprocess
 from fractions import Fraction
 
 import av
@@ -8,8 +9,10 @@ import numpy as np
 import pytest
 
 from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.write import tiff
 from tests.support import (
     ALL_KINDS,
+    SBSDB,
     analyse,
     colours,
     ffmpeg,
@@ -75,7 +78,7 @@ def test_videos_to_watch_are_what_browsers_play(sbsdb, tmp_path, name):
     write_video(tmp_path / "in.mkv", moving_square(7, 101, 45).astype(np.uint16) * 257, "ffv1", "gray16le")
     assert sbsdb("run", "in.mkv", "--difference", name).status == 0
     with av.open(name) as container:
-        video = container.streams.video[0]
+        video = container.streams.video[0].codec_context
         assert (video.name, video.pix_fmt, video.width, video.height) == ("h264", "yuv420p", 102, 46)
     content = (tmp_path / name).read_bytes()
     assert content.index(b"moov") < content.index(b"mdat")
@@ -114,7 +117,7 @@ def test_a_hidden_record_describes_the_output_and_nothing_else_is_left(sbsdb, tm
     assert list(hidden) == ["folder/.sbsdb.json" if name == "folder/" else f".{name}.sbsdb.json"]
     record = json.loads(*hidden.values())
     assert (record["format_version"], record["input"], record["first_frame"], record["frames"]) == (
-        1,
+        2,
         f"../{clip}",
         2,
         11,
@@ -141,3 +144,36 @@ def test_another_input_s_result_needs_overwrite(sbsdb, tmp_path, clip, name):
     assert tree(tmp_path) == before
     assert sbsdb("run", "other.mkv", "--out", name, "--overwrite").status == 0
     assert len(read_output(name)) == 5
+
+
+@pytest.mark.parametrize("matrix", ["bt709", "bt470bg", "bt2020nc"])
+@pytest.mark.parametrize("pixel_format", ["yuv420p", "yuvj420p", "yuv420p10le"])
+def test_y4m_has_the_input_s_colours_in_ffmpeg(tmp_path, matrix, pixel_format):
+    master = write_video(tmp_path / "master.mkv", [colours(96, 64)] * 6, "ffv1", "bgr0")
+    coding = ("-vf", f"scale=out_color_matrix={matrix}", "-colorspace", matrix, "-pix_fmt", pixel_format)
+    ffmpeg("-i", master, *coding, "-crf", "5", tmp_path / "in.mp4")
+    with (tmp_path / "b.y4m").open("wb") as pipe:
+        subprocess.run([*SBSDB, "run", tmp_path / "in.mp4", "--background", "-"], stdout=pipe, check=True)
+    ffmpeg("-i", tmp_path / "b.y4m", "-c:v", "ffv1", "-pix_fmt", "bgr0", tmp_path / "b.mkv")
+    assert np.abs(read_output(tmp_path / "b.mkv") - colours(96, 64).astype(float)).mean() < 2
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.avi", "a.mp4", "a.mov"])
+@pytest.mark.parametrize("fps", [960, 1001, 5000, 1_000_000])
+def test_ffmpeg_finds_every_frame_of_a_high_speed_recording(sbsdb, tmp_path, name, fps):
+    write_video(tmp_path / "in.mkv", moving_square(60), "ffv1", "gray")
+    outcome = sbsdb("run", "in.mkv", "--fps", fps, "--out", name)
+    assert (outcome.status, "at 1000 fps" in outcome.err) == (0, fps > 1000 and name in EXACT)
+    ffmpeg("-i", name, "-pix_fmt", "gray", "%d.png")
+    sbsdb("run", "in.mkv", "--fps", fps, "--out", "masks")
+    assert np.array_equal(read_output("."), read_output("masks"))
+
+
+def test_a_stack_is_classic_tiff_for_as_long_as_it_fits(sbsdb, tmp_path, monkeypatch):
+    path = write_video(tmp_path / "in.264", moving_square(30))  # which declares no length
+    assert sbsdb("run", path, "--background", "small.tif").status == 0
+    monkeypatch.setattr(tiff, "CLASSIC_TIFF_BYTES", 100_000)
+    assert sbsdb("run", path, "--background", "large.tif").status == 0
+    assert [(tmp_path / name).read_bytes()[2] for name in ("small.tif", "large.tif")] == [42, 43]
+    assert np.array_equal(read_output("small.tif"), read_output("large.tif"))
+    assert len(tree(tmp_path)) == 5

@@ -5,6 +5,7 @@ The model lives on the grid, so its constants mean the same at any frame size, r
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +32,11 @@ from sbsdb_cli.core.lanes import (
     where,
     widened,
 )
+from sbsdb_cli.core.levels import Levels
+from sbsdb_cli.methods.diffusion.depth import band_for, is_deep
 
 USUAL_CELLS = 90_000  # the grid has from half to twice as many
 GAIN_BITS = 14  # fixed point; 16-bit levels times a gain of 1 stay within 32 bits
-HEADROOM = 0.25  # of a deep recording's range, left on each side for objects not yet seen
-MOST_NOISE = 3  # grid levels; stretching a deep recording any further would only magnify its noise
 
 
 @helper
@@ -181,11 +182,8 @@ class Grid:
         self.clear_tiles = np.ones([side // TILE for side in self.shape], bool)
         if self.ignored:
             self.clear_tiles = ~_blocks(self.ignored.partly, TILE).max(axis=(1, 3))
-        self._black, span = first.luma_range()
-        if first.luma.itemsize > 1 and first.full_range:
-            self._black, span = self._used_range(samples)
-        self._gain = fixed_point(U8_MAX / span)
-        self.unit = (1 << GAIN_BITS) / self._gain  # the picture's levels in one of the grid's
+        black, span = first.luma_range()
+        self._set_band(band_for(samples, extent.watched) if is_deep(first) else Levels(black, black + span))
 
     def _ignored(self, pixels: Array) -> Ignored:
         margins = [
@@ -194,25 +192,21 @@ class Grid:
         blocks = _blocks(np.pad(pixels, margins, mode="edge"), self.cell)
         return Ignored(blocks.min(axis=(1, 3)), blocks.max(axis=(1, 3)))
 
-    def _used_range(self, samples: Sequence[Picture]) -> tuple[int, int]:
-        """A 16-bit file often holds 10 or 12 bits, or a thermal camera's narrow band."""
-        lumas = [halved(sample.luma, self.halvings) for sample in samples]
-        if self.ignored:
-            clear = ~self.ignored.partly[: lumas[0].shape[0], : lumas[0].shape[1]]
-            lumas = [luma[clear] for luma in lumas] if clear.any() else lumas
-        lowest, highest = min(int(luma.min()) for luma in lumas), max(int(luma.max()) for luma in lumas)
-        margin = round(HEADROOM * (highest - lowest))
-        black = max(0, lowest - 2 * margin)
-        noise = float(np.median(np.abs(lumas[0].astype(np.int32) - lumas[len(lumas) > 1])))
-        span = max(highest + margin - black, round(noise / MOST_NOISE * U8_MAX), U8_MAX)
-        span = min(span, samples[0].white)
-        return max(0, min(black, (lowest + highest - span) // 2)), span
+    def for_band(self, band: Levels) -> "Grid":
+        """The same cells, for other levels."""
+        grid = copy(self)
+        grid._set_band(band)
+        return grid
+
+    def _set_band(self, band: Levels) -> None:
+        self.band, self._gain = band, fixed_point(U8_MAX / band.width)
+        self.unit = (1 << GAIN_BITS) / self._gain  # the picture's levels in one of the grid's
 
     def cells_of(self, picture: Picture) -> Array:
         """uint8 (3, rows, columns), both sides a multiple of TILE."""
         cells = np.empty((3, *self.shape), np.uint8)
         sums = _row_sums(picture.luma)
-        fill_grid(picture.planes, self.halvings, self._black, picture.neutral, self._gain, sums, cells)
+        fill_grid(picture.planes, self.halvings, self.band.low, picture.neutral, self._gain, sums, cells)
         if len(picture.planes) == 1:
             cells[1:] = NEUTRAL
         return cells

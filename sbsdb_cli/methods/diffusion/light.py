@@ -121,7 +121,9 @@ def expose(cells: Array, gain: int, background: Array, out: Array) -> None:
 class Lighting:
     """A frame's tiles set against the background's."""
 
-    def __init__(self, cells: Array, background: Shading, grid: Grid) -> None:
+    def __init__(self, cells: Array, background: Shading, grid: Grid, is_reference: bool = False) -> None:
+        """Against the user's reference, only what keeps its pattern or has a soft border counts as light."""
+        self._is_reference = is_reference
         self.frame, self._background, self._grid = Shading(cells, background.cells), background, grid
         shape = grid.clear_tiles.shape
         self._fit = np.empty((FITS, *shape), np.float32)
@@ -144,12 +146,22 @@ class Lighting:
         if count < LEAST_WITNESSES * self._grid.frame_tiles and not self._fill_a_region(witnesses):
             return 1.0
         gain = median_ratio(self.ratio, witnesses, int(count))
+        if self._is_reference and abs(gain - 1) > RELIT and self._is_an_object(witnesses, gain):
+            return 1.0
         return gain if abs(gain - 1) > STEADY else 1.0
+
+    def _is_an_object(self, witnesses: Array, gain: float) -> bool:
+        """Whether the tiles with this ratio hide the background's pattern, while others are as they were."""
+        unchanged, changed = (witnesses & (np.abs(self.ratio / one - 1) < RELIT / 2) for one in (1, gain))
+        is_beside = np.count_nonzero(unchanged) >= LEAST_AREA * self._grid.frame_tiles
+        return bool(is_beside) and not self._show_the_pattern(changed)
 
     def _fill_a_region(self, tiles: Array) -> bool:
         """Whether these few tiles are most of what is watched, and show the background's pattern."""
-        if 2 * np.count_nonzero(tiles) <= np.count_nonzero(self._grid.clear_tiles):
-            return False
+        is_most = 2 * np.count_nonzero(tiles) > np.count_nonzero(self._grid.clear_tiles)
+        return bool(is_most) and self._show_the_pattern(tiles)
+
+    def _show_the_pattern(self, tiles: Array) -> bool:
         seen, known = self.frame.variance[tiles].sum(), self._background.variance[tiles].sum()
         return bool(self._fit[COVARIANCE, tiles].sum() > SAME_PATTERN * np.sqrt(seen * known + 1))
 
@@ -179,7 +191,7 @@ class Lighting:
             border = dilated(patch, 1) & ~patch
             is_soft = np.count_nonzero(border & smooth) >= SOFT_BORDER * np.count_nonzero(border)
             is_see_through = (votes * kept)[patch].sum() > SEE_THROUGH * (votes[patch].sum() + 1)
-            is_sudden = visible[patch].mean() > MOSTLY and area > SUDDEN_AREA
+            is_sudden = not self._is_reference and visible[patch].mean() > MOSTLY and area > SUDDEN_AREA
             # A hard-edged patch that moves is a vehicle's shadow, and will be gone before it could be learnt.
             if is_soft or ((is_see_through or is_sudden) and calm()[patch | border].mean() > MOSTLY):
                 relit |= patch

@@ -1,15 +1,18 @@
 """The default method, frame by frame."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
 from sbsdb_cli.core.separation import Separation
 from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.methods.diffusion.depth import band_for, is_deep, outgrows
 from sbsdb_cli.methods.diffusion.drawing import Drawing
 from sbsdb_cli.methods.diffusion.evidence import Evidence
 from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.priming import shows_same_scene
 from sbsdb_cli.methods.diffusion.relighting import Relighting
 from sbsdb_cli.methods.diffusion.resting import Resting
 from sbsdb_cli.methods.diffusion.restless import Restless
@@ -24,6 +27,7 @@ SAMPLE_SECONDS = 0.64  # between samples, so the memory spans 13 s
 REVIEW_SECONDS = 0.2  # between updates of the noise, the shadows and the resting objects
 CUT_SHARE = 0.3  # of the frame; objects cannot arrive in so many at once and be still
 BLACKOUT_SECONDS = 3.0  # darkness that lasts longer is the scene's new light
+SLACK_BAND = 0.4  # a deep recording that needs less than this share of the grid's levels gets a new band
 MOVED_SECONDS = 2.0  # a shift that lasts this long is the camera's new position
 
 
@@ -54,8 +58,9 @@ class DiffusionMethod:
         self.memory_needed = (SAMPLES + settings.window + 4) * first.nbytes
         self.notes: list[str] = []
         self._sample_timer, self._review_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
+        self._band_timer = Timer(SAMPLE_SECONDS)
         self._shift, self._shift_since = Shift(), 0.0
-        self._last_lit = np.inf
+        self._last_lit, self._is_first = np.inf, True
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         pictures = [frame.picture for frame in samples]
@@ -64,7 +69,7 @@ class DiffusionMethod:
         self._start_scene(pictures, [frame.picture for frame in reference or ()])
 
     def _start_scene(self, pictures: Sequence[Picture], reference: Sequence[Picture] = ()) -> None:
-        self._scene = Scene(self._grid, pictures, reference)
+        self._scene, self._window.has_reference = Scene(self._grid, pictures, reference), bool(reference)
         self._resting = Resting(self._grid.shape, self._settings.absorb_after)
         self._restless = Restless(self._grid.shape)
         self._visible: Array = np.ones_like(self._grid.clear_tiles)
@@ -84,6 +89,9 @@ class DiffusionMethod:
         is_blackout = self._is_blackout(time)
         adapts = not (self._settings.freeze or is_blackout)
         if adapts:
+            self._follow_levels(time)
+            if self._is_first and self._window.has_reference:  # its objects are no sudden change
+                self._visible = self._examine()[2].visible_tiles
             self._follow_camera(time)
             self._follow_light(time)
         entry, evidence, objects = self._examine()
@@ -103,6 +111,7 @@ class DiffusionMethod:
         if adapts:
             self._learn(entry, evidence, objects, time)
         self._window.entries.popleft()
+        self._is_first = False
         return drawing
 
     def _still_tiles(self, wanted: Array | None = None) -> Array:
@@ -124,6 +133,20 @@ class DiffusionMethod:
     def _realign(self) -> None:
         self._window.realign(self._scene.memory, self._visible)
 
+    def _follow_levels(self, time: float) -> None:
+        """A deep recording may leave the grid's band of levels, or come to fill only a little of it."""
+        pictures = [entry.frame.picture for entry in islice(self._window.entries, 2)]
+        if not is_deep(pictures[0]):
+            return
+        band, watched = self._grid.band, self._extent.watched
+        has_left = outgrows(pictures[0], band, watched)
+        if has_left or self._band_timer.due(time):
+            wanted = band_for([*pictures, self._scene.plate.render(self._scene.background, 1.0)], watched)
+            if has_left or (wanted.width < SLACK_BAND * band.width and len(pictures) > 1):
+                self._grid = self._grid.for_band(wanted)
+                self._scene.rescale(self._grid)
+                self._window.rescale(self._grid, self._scene.memory, self._visible)
+
     def _follow_camera(self, time: float) -> None:
         entry = self._window.entries[0]
         if entry.shift != self._shift:
@@ -142,6 +165,10 @@ class DiffusionMethod:
     def _is_cut(self, objects: Objects) -> bool:
         least = CUT_SHARE * self._grid.frame_tiles
         if np.count_nonzero(self._visible > objects.visible_tiles) <= least:
+            return False
+        # What is in the first frame did not arrive there, and the user's reference is not given up lightly.
+        is_doubtful = self._is_first or self._window.has_reference
+        if is_doubtful and shows_same_scene(self._window.entries[0].lighting, self._scene.memory.shading):
             return False
         arrived = ~empty_tiles(objects.found) & self._visible & self._still_tiles()
         return bool(np.count_nonzero(arrived) > least)

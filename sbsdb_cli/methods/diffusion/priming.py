@@ -56,7 +56,7 @@ class View(NamedTuple):
     cells: Array  # aligned, and in the scene's light
 
 
-def _shows_same_scene(lighting: Lighting, first: Shading) -> bool:
+def shows_same_scene(lighting: Lighting, first: Shading) -> bool:
     detailed = np.maximum(lighting.frame.variance, first.variance) > DETAILED
     return bool(detailed.mean() < LEAST_DETAILED or lighting.explained[detailed].mean() > SAME_SCENE)
 
@@ -72,7 +72,7 @@ def _alike(
         gain = lighting.exposure(grid.clear_tiles)
         is_black = lighting.is_black or Lighting(anchor, lighting.frame, grid).is_black
         if keep_all or (
-            not is_black and _shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT
+            not is_black and shows_same_scene(lighting, shading) and 1 / SAME_LIGHT < gain < SAME_LIGHT
         ):
             alike[index] = shift, gain
     return alike

@@ -117,3 +117,13 @@ class Scene:
         for tolerance in (self._colour, self._texture):
             tolerance.usual = unshifted(tolerance.usual, back)
             tolerance.refresh(self.background[0])
+
+    def rescale(self, grid: Grid) -> None:
+        """Go on with a grid for other levels. The plate has what the old one was too coarse for."""
+        factor = np.float32(self._grid.unit / grid.unit)
+        self._grid, self.plate = grid, Plate(grid, self.plate.render(self.background, 1.0))
+        deviations = (self.memory.samples.astype(np.float32) - self.background) * factor
+        self.memory = Memory(list(np.rint(self.plate.cells + deviations).clip(0, U8_MAX).astype(np.uint8)))
+        for tolerance in (self._colour, self._texture):
+            tolerance.usual *= factor
+            tolerance.refresh(self.background[0])

@@ -27,7 +27,8 @@ from sbsdb_cli.core.separation import lazy
 from sbsdb_cli.methods.diffusion.grid import Ignored, halved
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
 
-LEAST_SIDE = 96  # cells; a smaller picture would have too little overlap to trust
+LEAST_SIDE = 16  # cells
+FARTHEST_SHARE = 0.3  # of a side; a larger shift would leave too little overlap to trust
 HALVINGS = 2  # of the grid, for the coarse search
 COARSE_REACH = 6  # coarse cells each way
 FINE_REACH = 2  # cells each way round the coarse answer
@@ -105,8 +106,13 @@ def _best_shift(
     frame: Array, background: Array, centre: Shift, reach: int, row_step: int
 ) -> tuple[Shift, int]:
     """With the summed products of the two details there."""
-    products = np.empty((2 * reach + 1,) * 2, np.int64)
+    products, offsets = np.empty((2 * reach + 1,) * 2, np.int64), np.arange(-reach, reach + 1)
     correlate(frame, background, *centre, row_step, products)
+    too_low, too_wide = (
+        np.abs(middle + offsets) > FARTHEST_SHARE * side
+        for middle, side in zip(centre[::-1], frame.shape, strict=True)
+    )
+    products[too_low] = products[:, too_wide] = np.iinfo(np.int64).min
     row, column = divmod(int(products.argmax()), len(products))
     return Shift(centre.dx + column - reach, centre.dy + row - reach), int(products[row, column])
 

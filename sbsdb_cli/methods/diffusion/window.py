@@ -36,7 +36,7 @@ class Window:
     def __init__(self, grid: Grid, size: int, follows_exposure: bool) -> None:
         self._grid, self._follows_exposure = grid, follows_exposure
         self.entries: deque[Entry] = deque()
-        self._size = size
+        self._size, self.has_reference = size, False
         self._cells: deque[Array] = deque(maxlen=size)  # at a clip's end, these outlast their entries
 
     @property
@@ -47,7 +47,7 @@ class Window:
         """`visible` marks the tiles that objects are not known to cover."""
         shift = memory.anchor.shift_of(as_filmed[0])
         aligned = aligned_with(memory.background, as_filmed, shift, self._grid.ignored)
-        lighting = Lighting(aligned, memory.shading, self._grid)
+        lighting = Lighting(aligned, memory.shading, self._grid, self.has_reference)
         gain = lighting.exposure(visible) if self._follows_exposure else 1.0
         cells = in_light_of(memory.background, aligned, gain)
         self._cells.append(cells)
@@ -59,6 +59,12 @@ class Window:
         self._cells.clear()
         for entry in waiting:
             self.push(entry.frame, entry.as_filmed, memory, visible)
+
+    def rescale(self, grid: Grid, memory: Memory, visible: Array) -> None:
+        """Go on with a grid for other levels."""
+        self._grid = grid
+        self.entries = deque(one._replace(as_filmed=grid.cells_of(one.frame.picture)) for one in self.entries)
+        self.realign(memory, visible)
 
     def still_tiles(self, memory: Memory, wanted: Array | None = None) -> Array:
         """Where the first frame has a high degree in the window's kernel. Its row is measured only when asked
