@@ -1,63 +1,64 @@
 # Each target creates the environment that it needs in .venv, so Python 3.11+ and make are enough.
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 SAMPLE := sample_videos/street.avi
 
 .PHONY: demo test test-oldest lint paper accuracy bench docs fuzz clean
 .DELETE_ON_ERROR:
 
-demo: .venv/.core
+demo: $(VENV)/.core
 	$(BIN)/sbsdb run $(SAMPLE) --window 5 --out out/demo/masks/ \
 		--background out/demo/background.mp4 --difference out/demo/difference.mp4
 	$(BIN)/sbsdb eval out/demo/masks/ sample_videos/street_truth.avi
 
-test: .venv/.dev
+test: $(VENV)/.dev
 	$(BIN)/pytest -n auto
 
-test-oldest: .venv/.core
-	$(PYTHON) -m venv --clear .venv/oldest
-	grep -oE '[a-z-]+>=[0-9][0-9.]*' pyproject.toml | sed 's/>=/==/' > .venv/oldest/bounds.txt
-	.venv/oldest/bin/pip install --quiet --constraint .venv/oldest/bounds.txt --editable '.[dev]'
-	.venv/oldest/bin/pytest -n auto
+test-oldest: $(VENV)/.core
+	$(PYTHON) -m venv --clear $(VENV)/oldest
+	grep -oE '[a-z-]+>=[0-9][0-9.]*' pyproject.toml | sed 's/>=/==/' > $(VENV)/oldest/bounds.txt
+	$(VENV)/oldest/bin/pip install --quiet --constraint $(VENV)/oldest/bounds.txt --editable '.[dev]'
+	$(VENV)/oldest/bin/pytest -n auto
 
-lint: .venv/.dev
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-paper: .venv/.core
+paper: $(VENV)/.core
 	$(BIN)/python -m benchmarks.figures out/paper
 
-accuracy: .venv/.bench
+accuracy: $(VENV)/.bench
 	@test -n "$(DATA)" || { echo "usage: make accuracy DATA=folder-of-sequences [ARGS=--help]" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.accuracy "$(DATA)" $(ARGS)
 
-bench: .venv/.bench .venv/.dvr-scan
-	$(BIN)/python -m benchmarks.speed --dvr-scan .venv/dvr-scan/bin/dvr-scan $(ARGS)
+bench: $(VENV)/.bench $(VENV)/.dvr-scan
+	$(BIN)/python -m benchmarks.speed --dvr-scan $(VENV)/dvr-scan/bin/dvr-scan $(ARGS)
 
-docs: .venv/.core
+docs: $(VENV)/.core
 	$(BIN)/python docs/make_reference.py > docs/commands.md
 	$(BIN)/sbsdb preview $(SAMPLE) --out out/preview.png --at 40 --exclude 0,0,256,40
 	cp out/preview.png docs/preview.png
 
-fuzz: .venv/.dev
+fuzz: $(VENV)/.dev
 	SBSDB_FUZZ_COPIES=1200 $(BIN)/pytest -n auto tests/read/test_fuzz.py
 
 clean:
-	rm -rf .venv out
+	rm -rf $(VENV) out
 
-.venv/.core: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/.core: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(PIP) --editable .
 	touch $@
 
 # DVR-Scan pins its own OpenCV, NumPy and Click, so it cannot share the others' environment.
-.venv/.dvr-scan: .venv/.core
-	$(PYTHON) -m venv .venv/dvr-scan
-	.venv/dvr-scan/bin/pip install --quiet dvr-scan-headless
+$(VENV)/.dvr-scan: $(VENV)/.core
+	$(PYTHON) -m venv $(VENV)/dvr-scan
+	$(VENV)/dvr-scan/bin/pip install --quiet dvr-scan-headless
 	touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: .venv/.core
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.core
 	$(PIP) --no-binary trackpy --editable '.[$*]'
 	touch $@
