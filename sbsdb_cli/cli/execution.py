@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -34,10 +35,10 @@ def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
     """The first signal ends a live input as if it had run out. A later one does not wait for that."""
     heard = []
 
-    def hear(number: int, _: object) -> None:
+    def hear(number: int, frame: FrameType | None) -> None:
         heard.append((number, time.monotonic()))
         if heard[-1][1] - heard[0][1] > ECHO_SECONDS:
-            exit_by_signal(number, None)
+            exit_by_signal(number, frame)
         stop.set()
 
     usual = {number: signal.signal(number, hear) for number in stop_signals()}

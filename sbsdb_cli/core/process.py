@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from types import FrameType
 
 BY_SIGNAL = 128  # plus the signal's number: the exit status that shells give
 COLLECT_EVERY = 20_000  # new objects
@@ -40,7 +41,24 @@ def stop_signals() -> list[int]:
     return [signal.SIGINT, signal.SIGTERM, *([hang_up] if hang_up and is_heeded else [])]
 
 
-def exit_by_signal(number: int, _: object) -> None:
+def _is_at_a_compiler_lock(frame: FrameType | None) -> bool:
+    """These locks are written in Python, so an exception could leave one held, and other threads waiting."""
+    while frame:
+        is_compiler = frame.f_globals.get("__name__", "").startswith(("numba.", "llvmlite."))
+        if is_compiler and frame.f_code.co_name in ("__enter__", "__exit__"):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _send_again(number: int) -> None:
+    threading.Timer(REPEAT_SECONDS, os.kill, (os.getpid(), number)).start()
+
+
+def exit_by_signal(number: int, frame: FrameType | None) -> None:
+    if _is_at_a_compiler_lock(frame):
+        _send_again(number)
+        return
     # Unwinding removes the unfinished outputs; a second signal must not cut that short.
     signal.signal(number, signal.SIG_IGN)
     _heard.append(number)
@@ -51,7 +69,7 @@ def _repeat_lost_exit(lost: "sys.UnraisableHookArgs") -> None:
     """Python drops an exception that is raised in a destructor, or in a callback from C."""
     if isinstance(lost.exc_value, SystemExit) and isinstance(status := lost.exc_value.code, int):
         signal.signal(status - BY_SIGNAL, exit_by_signal)
-        threading.Timer(REPEAT_SECONDS, os.kill, (os.getpid(), status - BY_SIGNAL)).start()
+        _send_again(status - BY_SIGNAL)
     else:
         sys.__unraisablehook__(lost)
 

@@ -92,3 +92,24 @@ main()
     finished = subprocess.run([sys.executable, "-c", script, "run", clip, "--out", "m"], capture_output=True)
     assert (finished.returncode, finished.stderr) == (128 + signal.SIGINT, b"")
     assert list(tree(tmp_path)) == [clip]
+
+
+def test_a_signal_leaves_no_lock_of_the_compiler_held():
+    script = """
+import os, threading, time
+from llvmlite import binding
+from sbsdb_cli.core.process import exit_on_signals
+exit_on_signals()
+signals = [2]
+binding.ffi.register_lock_callback(lambda: signals and os.kill(os.getpid(), signals.pop()), lambda: None)
+try:
+    binding.get_host_cpu_name()
+    time.sleep(60)
+finally:
+    other = threading.Thread(target=binding.get_host_cpu_name, daemon=True)
+    other.start()
+    other.join(20)
+    print(other.is_alive(), flush=True)
+    os._exit(0)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"False\n"
