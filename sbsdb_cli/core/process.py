@@ -41,14 +41,11 @@ def stop_signals() -> list[int]:
     return [signal.SIGINT, signal.SIGTERM, *([hang_up] if hang_up and is_heeded else [])]
 
 
-def _is_at_a_compiler_lock(frame: FrameType | None) -> bool:
-    """These locks are written in Python, so an exception could leave one held, and other threads waiting."""
-    while frame:
-        is_compiler = frame.f_globals.get("__name__", "").startswith(("numba.", "llvmlite."))
-        if is_compiler and frame.f_code.co_name in ("__enter__", "__exit__"):
-            return True
+def _is_in_the_compiler(frame: FrameType | None) -> bool:
+    """An exception there can leave one of its locks held, or a kernel half loaded, which crashes."""
+    while frame and not frame.f_globals.get("__name__", "").startswith(("numba.", "llvmlite.")):
         frame = frame.f_back
-    return False
+    return frame is not None
 
 
 def _send_again(number: int) -> None:
@@ -56,7 +53,7 @@ def _send_again(number: int) -> None:
 
 
 def exit_by_signal(number: int, frame: FrameType | None) -> None:
-    if _is_at_a_compiler_lock(frame):
+    if _is_in_the_compiler(frame):
         _send_again(number)
         return
     # Unwinding removes the unfinished outputs; a second signal must not cut that short.
