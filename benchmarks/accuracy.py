@@ -1,6 +1,7 @@
 """F-measures on a folder of CDnet-style sequences, beside other tools.
 
 Each sequence is a folder with `groundtruth/`, and `input/` (images) or a video named `input.*`.
+The study of events also needs `event.txt`, with the start and end of the one true event in seconds.
 """
 
 import argparse
@@ -19,6 +20,8 @@ import numpy as np
 
 from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbsdb_run
 from benchmarks.peers import PYBGS, frames_of
+from benchmarks.without import MECHANISMS
+from sbsdb_cli import find_events
 from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
 from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.limits import usable_cores
@@ -27,6 +30,7 @@ from sbsdb_cli.read import open_source
 
 Tool = Callable[[Path, Path], list[str]]  # (input, folder of masks) -> command line
 
+EVENT_SECONDS = 1.0  # by which each end of an event may be off
 LOSSLESS = ("-c:v", "libx264", "-preset", "ultrafast", "-qp", "0", "-pix_fmt", "yuv420p")
 COPIES = {
     "grey": ("-vf", "hue=s=0", *LOSSLESS),
@@ -44,8 +48,8 @@ def sbsdb_with(*options: str) -> dict[str, Tool]:
     return {f"`{option}`" if option else "sbsdb": partial(sbsdb_run, option) for option in options}
 
 
-def with_median(source: Path, out: Path) -> list[str]:
-    return [sys.executable, "-m", "benchmarks.median_in_place", "run", str(source), "--out", str(out)]
+def without(mechanism: str, source: Path, out: Path) -> list[str]:
+    return [sys.executable, "-m", "benchmarks.without", mechanism, "run", str(source), "--out", str(out)]
 
 
 def on_copy(coding: tuple[str, ...], source: Path, out: Path) -> list[str]:
@@ -64,8 +68,8 @@ PAPER_FORMS = (
 )
 STUDIES: dict[str, dict[str, Tool]] = {
     "peers": sbsdb_with("") | {name: partial(peer, name) for name in PEERS},
-    "kernel": sbsdb_with("--window 5", "--window 3", "--window 10")
-    | {"median in place of the kernel": with_median},
+    "window": sbsdb_with("--window 5", "--window 3", "--window 10"),
+    "mechanisms": sbsdb_with("") | {f"without {name}": partial(without, name) for name in MECHANISMS},
     "copies": {name: partial(on_copy, coding) for name, coding in COPIES.items()},
     "published": sbsdb_with(*(f"--method paper{form}" for form in PAPER_FORMS), "--method eigen"),
     "mu": sbsdb_with(
@@ -105,10 +109,19 @@ def plate_errors(sequence: Path) -> list[float]:
     return [figure for error in errors for figure in (np.abs(error).mean(), np.sqrt(np.square(error).mean()))]
 
 
+def events_of(sequence: Path) -> list[str]:
+    """The true event, those found, and whether they are the same."""
+    truth = np.loadtxt(sequence / "event.txt")
+    found = [(event.start_time, event.end_time) for event in find_events(input_of(sequence))]
+    is_right = len(found) == 1 and np.abs(found[0] - truth).max() <= EVENT_SECONDS
+    spans = [", ".join(f"{start:.1f}–{end:.1f}" for start, end in some) for some in ([truth], found)]
+    return [*spans, "yes" if is_right else "no"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--study", nargs="+", choices=[*STUDIES, "plates"], default=["peers"])
+    parser.add_argument("--study", nargs="+", choices=[*STUDIES, "plates", "events"], default=["peers"])
     arguments = parser.parse_args()
     sequences = sorted(truth.parent for truth in arguments.data.rglob("groundtruth"))
     if not sequences:
@@ -119,6 +132,11 @@ def main() -> None:
                 print_row("", "plate, mean", "plate, RMS", "median, mean", "median, RMS", is_header=True)
                 for sequence in sequences:
                     print_row(sequence.name, *(f"{error:.2f}" for error in plate_errors(sequence)))
+                continue
+            if study == "events":
+                print_row("", "true", "found", "right", is_header=True)
+                for sequence in sequences:
+                    print_row(sequence.name, *events_of(sequence))
                 continue
             print_row("", *(sequence.name for sequence in sequences), "mean", is_header=True)
             for name, tool in STUDIES[study].items():

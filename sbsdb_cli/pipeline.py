@@ -22,8 +22,8 @@ from sbsdb_cli.read.regions import watched_pixels
 OnFrame = Callable[[int | None], None]  # hears of each frame done, with the number expected in all
 
 QUEUE_BYTES = 24_000_000  # evens out keyframes and memory updates, at any frame size
-SHORTEST_QUEUE, LONGEST_QUEUE = 2, 16
-LOT_BYTES, LARGEST_LOT = 1_000_000, 8
+SHORTEST_QUEUE, LONGEST_QUEUE = 2, 96
+LOT_BYTES, LARGEST_LOT = 2_000_000, 16
 PICTURES_IN_QUEUES = 4  # for each place: a frame going in, and the frame, mask and others coming out
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sbsdb_cli.analysis.objects import AREA, boxes_of
+from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.compiling import i32, kernel
 from sbsdb_cli.core.frames import Array
@@ -53,12 +53,12 @@ class _Motion:
     def __init__(self) -> None:
         self._anchor: Array | None = None
 
-    def moving_area(self, result: Result) -> int:
-        """The pixels of the objects that move. Call it for each frame in turn."""
+    def moving(self, result: Result) -> Array:
+        """Whether each object moves. Call it for each frame in turn."""
         now, table = result.separation.appearance(), result.table
         anchor, self._anchor = self._anchor, now.cells
         if anchor is None or not len(table):
-            return int(table[:, AREA].sum())
+            return np.ones(len(table), bool)
         boxes = (boxes_of(table) - (now.left, now.top) * 2) / (now.cell * BLOCK)
         rows, columns = (side // BLOCK for side in now.limit.shape)
         # A block wider all round, to hold the ground that the object has left.
@@ -70,16 +70,16 @@ class _Motion:
             self._anchor = now.cells.copy()
             copy_boxes(anchor, boxes[~moving], self._anchor)
             copy_boxes(now.cells, boxes[moving], self._anchor)
-        return int(table[moving, AREA].sum())
+        return moving
 
 
-def moving_areas(results: Iterator[Result]) -> Iterator[tuple[Result, int]]:
+def with_motion(results: Iterator[Result]) -> Iterator[tuple[Result, Array]]:
     """Nothing comes before the first frame, so its objects count as moving if any do in the second."""
     motion = _Motion()
-    measured = ((result, motion.moving_area(result)) for result in results)
+    measured = ((result, motion.moving(result)) for result in results)
     opening = list(itertools.islice(measured, 2))
-    if opening and not (len(opening) > 1 and opening[1][1]):
-        opening[0] = opening[0][0], 0
+    if opening and not (len(opening) > 1 and opening[1][1].any()):
+        opening[0] = opening[0][0], ~opening[0][1]
     while opening:
         yield opening.pop(0)
     yield from measured

@@ -91,10 +91,10 @@ class Tasks:
 
             return write_and_count
 
+        keep_freed_memory()
         threads = 1  # masks cost less than the method's step, and a second would only contend with the first
         if set(kinds) - {paths.MASK, paths.OBJECTS}:
             threads = self.analysis.threads
-            keep_freed_memory()
         with self.analysis.running() as results, self._outputs:
             write_behind(results, prepare, self.analysis.queue, threads)
             self.notes.append(f"{counted(self.object_count or 0, 'object')} found, summed over the frames")

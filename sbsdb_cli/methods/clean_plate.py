@@ -6,14 +6,15 @@ import numpy as np
 
 from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid
-from sbsdb_cli.methods.diffusion.priming import EmptyScene
-from sbsdb_cli.methods.diffusion.shake import unshifted_picture
+from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
+from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
+from sbsdb_cli.methods.diffusion.register.shift import unshifted_picture
 
 
 def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
     """Each pixel's mean over the pictures in which nothing hides it."""
     grid = Grid(pictures, extent)
-    scene = EmptyScene(grid, pictures, like_first=False)
+    scene = EmptyScene(grid, Judge(grid.shape, shipped_weights()), pictures, like_first=False)
     never_seen = np.all(scene.hidden, axis=0)  # such as a screen that keeps changing: all pictures count
     height, width = pictures[0].luma.shape
     totals = [np.zeros(plane.shape, np.uint32) for plane in pictures[0].planes]

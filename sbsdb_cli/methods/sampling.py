@@ -2,8 +2,8 @@
 
 from sbsdb_cli.core.frames import Picture, Sampling
 from sbsdb_cli.core.settings import FILE_PRIMING, DiffusionSettings
+from sbsdb_cli.methods.diffusion.parameters import SAMPLES
 
-SAMPLES = 20  # in the default method's memory
 MOST_FRAMES, FEWEST_FRAMES = 400, 32
 PIXEL_BUDGET = 100_000_000  # held in memory; comparing all pairs of them takes under a second
 

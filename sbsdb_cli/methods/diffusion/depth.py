@@ -10,10 +10,8 @@ import numpy as np
 from sbsdb_cli.core.compiling import U8_MAX
 from sbsdb_cli.core.frames import UINT16_WHITE, Array, Picture
 from sbsdb_cli.core.levels import Levels, bulk_of, levels_in_use, thinned
+from sbsdb_cli.methods.diffusion.parameters import HEADROOM, MOST_NOISE
 
-HEADROOM = 0.25  # of the range in use, left above it for objects not yet seen; twice that is left below
-GUARD = 0.11  # of the band; less than the headroom leaves
-MOST_NOISE = 3  # grid levels; stretching a recording any further would only magnify its noise
 SAMPLED_SIDE = 512  # pixels, roughly, of the copies that the range is taken from
 
 
@@ -30,7 +28,7 @@ def _noise(first: Array, second: Array, watched: Array | None) -> float:
 
 def outgrows(picture: Picture, band: Levels, watched: Array | None) -> bool:
     """Whether the picture comes so near an end of the band that an object there would not stand out."""
-    (low, high), guard = bulk_of([picture.luma], watched), GUARD * band.width
+    (low, high), guard = bulk_of([picture.luma], watched), HEADROOM / 2 * band.width / (1 + HEADROOM)
     return (band.low > 0 and low < band.low + guard) or (
         band.high < UINT16_WHITE and high > band.high - guard
     )

@@ -34,8 +34,9 @@ from sbsdb_cli.core.lanes import (
 )
 from sbsdb_cli.core.levels import Levels
 from sbsdb_cli.methods.diffusion.depth import band_for, is_deep
+from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
+from sbsdb_cli.methods.diffusion.parameters import USUAL_CELLS
 
-USUAL_CELLS = 90_000  # the grid has from half to twice as many
 GAIN_BITS = 14  # fixed point; 16-bit levels times a gain of 1 stay within 32 bits
 
 
@@ -174,7 +175,7 @@ class Grid:
         first = samples[0]
         self.halvings = halvings_for(extent.frame_pixels)
         self.cell = 1 << self.halvings  # pixels a side
-        self.shape = tuple(-(-side // (self.cell * TILE)) * TILE for side in first.luma.shape)
+        self.shape = tuple(-(-side // (self.cell * BLOCK)) * BLOCK for side in first.luma.shape)
         tiles = math.prod(self.shape) // TILE**2
         # What is large is judged against the whole frame: a passer-by may fill a small region.
         self.frame_tiles = tiles * extent.frame_pixels / first.luma.size
@@ -203,7 +204,7 @@ class Grid:
         self.unit = (1 << GAIN_BITS) / self._gain  # the picture's levels in one of the grid's
 
     def cells_of(self, picture: Picture) -> Array:
-        """uint8 (3, rows, columns), both sides a multiple of TILE."""
+        """uint8 (3, rows, columns), both sides a multiple of BLOCK."""
         cells = np.empty((3, *self.shape), np.uint8)
         sums = _row_sums(picture.luma)
         fill_grid(picture.planes, self.halvings, self.band.low, picture.neutral, self._gain, sums, cells)

@@ -22,10 +22,9 @@ from sbsdb_cli.core.lanes import (
     paired,
     store,
 )
-from sbsdb_cli.core.separation import lazy
+from sbsdb_cli.methods.diffusion.parameters import SMOOTHING
 
 TILE_AREA = TILE * TILE
-SMOOTHING = 1.0  # tiles; the σ that lets a tile borrow its neighbours' evidence
 NEGLIGIBLE = 1e-6  # weights below this are zeroed, as denormal numbers are slow
 LUMA, CB, CR, VARIANCE, LUMA_DISTANCE, CHROMA_DISTANCE, MOMENTS = range(7)
 EVERY_BYTE = np.uint64(0x0101010101010101)
@@ -61,9 +60,9 @@ def squared_distance(first: Array, second: Array, wanted: Array, out: Array) -> 
 
 
 @kernel
-def tile_moments(cells: Array, other: Array, out: Array) -> None:
+def tile_moments(cells: Array, other: Array, out: Array) -> tuple[float, float]:
     """For each tile: the means of the three planes, the luma's variance, and the mean squared distances from
-    `other` in luma and in chroma."""
+    `other` in luma and in chroma. Returns the mean luma of all tiles, and of the brightest."""
     size, width = cells[0].size, cells.shape[2]
     for top in range(0, size, TILE * width):
         for x in range(0, width, LANES):
@@ -79,6 +78,10 @@ def tile_moments(cells: Array, other: Array, out: Array) -> None:
             spreads = _means(squares) - means[0] * means[0], _means(luma_away), _means(chroma_away)
             for index, moment in enumerate((*means, *spreads)):
                 store(out[index], (top // TILE + x) // TILE, moment)
+    level = brightest = 0.0
+    for mean in out[LUMA].flat:
+        level, brightest = level + mean, max(brightest, mean)
+    return level / out[LUMA].size, brightest
 
 
 @kernel
@@ -116,16 +119,12 @@ class Shading:
 
     def __init__(self, cells: Array, other: Array) -> None:
         self.cells, self.moments = cells, _for_tiles(cells, MOMENTS)
-        tile_moments(cells, other, self.moments)
-        self.mean, self.variance = self.moments[LUMA], self.moments[VARIANCE]
+        self.level, self.brightest = tile_moments(cells, other, self.moments)
+        self.variance = self.moments[VARIANCE]
 
     @classmethod
     def of(cls, cells: Array) -> "Shading":
         return cls(cells, cells)
-
-    @lazy
-    def level(self) -> float:
-        return float(self.mean.mean())
 
 
 @cache
@@ -145,10 +144,6 @@ def interpolation(size: int) -> Array:
     """(cells, tiles): the linear weights of the tiles' centres at each cell."""
     places = np.clip((np.arange(size * TILE) + 0.5) / TILE - 0.5, 0, size - 1)
     return np.maximum(0, 1 - np.abs(places[:, None] - np.arange(size))).astype(np.float32)
-
-
-def interpolated(tiles: Array) -> Array:
-    return interpolation(tiles.shape[-2]) @ tiles @ interpolation(tiles.shape[-1]).T
 
 
 def repeated(tiles: Array) -> Array:

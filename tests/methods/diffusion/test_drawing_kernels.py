@@ -4,12 +4,9 @@ import numpy as np
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-from sbsdb_cli.core import shapes
-from sbsdb_cli.methods.diffusion import (
-    grid,
-    outlines,
-    plate,
-)
+from sbsdb_cli.methods.diffusion import grid
+from sbsdb_cli.methods.diffusion.draw import outlines
+from sbsdb_cli.methods.diffusion.model import plate
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
 
@@ -54,7 +51,7 @@ def test_mark_pixels(random, dtype):
     sizes = [shape, *[[(side + 1) // 2 for side in shape]] * 2][:count]
     frame, known = (tuple(noise(random, size, dtype) for size in sizes) for _ in range(2))
     solid, mask = blobs(random, cells), np.zeros(shape, np.uint8)
-    grades = np.where(solid, np.uint8(4), random.integers(0, 4, cells, np.uint8) * blobs(random, cells))
+    grades = np.where(solid, np.uint8(9), random.integers(0, 9, cells, np.uint8) * blobs(random, cells))
     (limit, distance), background = noise(random, (2, *cells)), noise(random, (3, *cells))
     own = near(random, background, 30)
     standard = outlines.Standard(
@@ -66,16 +63,5 @@ def test_mark_pixels(random, dtype):
     away = np.abs(changes - by_pixel(offsets_of(background, 0.75, own, unit)[:count], halvings, shape)).sum(
         axis=0
     )
-    solid, rim, bars = (by_pixel(plane, halvings, shape) for plane in (solid, grades > 1, bars))
+    solid, rim, bars = (by_pixel(plane, halvings, shape) for plane in (solid, grades > 0, bars))
     assert_array_equal(mask, (solid | rim & (away > bars)) * 255)
-
-
-@twin_of(outlines.find_crumbs)
-def test_find_crumbs(random, dtype):
-    shape, halvings = any_shape(random), int(random.integers(2))
-    mask = blobs(random, shape)
-    labels, count = ndimage.label(mask, np.ones((3, 3)))
-    beside = np.full([-(-side >> halvings) for side in shape], random.integers(2), np.uint8)
-    crumbs = np.empty(count, bool)
-    outlines.find_crumbs(shapes.Components(mask).table, shape[1] + shapes.MARGIN, halvings, beside, crumbs)
-    assert_array_equal(crumbs, np.bincount(labels.ravel())[1:] < (12 * 4**halvings if beside.any() else 6))

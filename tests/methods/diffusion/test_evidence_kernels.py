@@ -1,20 +1,13 @@
-"""The kernels that find objects on the grid, against their twins."""
+"""The kernels that measure a frame and learn from it, against their twins."""
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from sbsdb_cli.core import boxes, shapes
-from sbsdb_cli.core.frames import Extent, Picture
-from sbsdb_cli.methods.diffusion import (
-    evidence,
-    ghosts,
-    grid,
-    resting,
-    samples,
-    segmentation,
-    shadows,
-)
+from sbsdb_cli.methods.diffusion import learn, parameters
+from sbsdb_cli.methods.diffusion.measure import changes, evidence, planes
+from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
+from sbsdb_cli.methods.diffusion.model import samples, shadows
 from tests.twins import blobs, grid_shape, near, noise, twin_of
 
 
@@ -43,30 +36,25 @@ def test_nearest_distances(random, dtype):
     assert_array_equal(evidence.nearest_distances(cells, background, samples.tiled(known), limit), expected)
 
 
-@twin_of(evidence.gradient_distance)
-def test_gradient_distance(random, dtype):
-    cells, other = noise(random, (2, 1, *grid_shape(random))) >> int(random.integers(3))
-    change = np.pad(cells[0].astype(int) - other[0], ((1, 1), (0, 0)), mode="edge")
-    expected = abs(change[1:-1, 2:] - change[1:-1, :-2]) + abs(change[2:, 1:-1] - change[:-2, 1:-1])
-    assert_array_equal(
-        evidence.gradient_distances(cells, other), np.pad(expected.clip(0, 255), ((0, 0), (1, 1)))
-    )
+def ratio(tolerance, distance):
+    out = np.empty_like(distance)
+    evidence.ratio_to_limit(distance, tolerance.limits.usual, tolerance.limits.reciprocal, out)
+    return out
 
 
 @twin_of(evidence.ratio_to_limit, evidence.follow)
 def test_tolerance(random, dtype):
     shape = grid_shape(random)
-    usual, (luma, distance), hidden = (
-        random.integers(0, 500, shape) / 4,
-        noise(random, (2, *shape)),
-        blobs(random, shape),
+    usual, hidden = random.integers(0, 500, shape) / 4, blobs(random, shape)
+    luma, distance = noise(random, (2, *shape))
+    tolerance = evidence.Tolerance(usual, luma)
+    margin = (
+        parameters.MARGIN_FLOOR + parameters.MARGIN_PER_LEVEL * luma + parameters.MARGIN_PER_NOISE * usual
     )
-    tolerance = evidence.Tolerance(usual, evidence.Margin(4.0, 0.0625, 1.25), luma)
-    margin = 4 + 0.0625 * luma + 1.25 * usual
-    limit = np.minimum(usual + margin, 255).astype(int)
-    assert_array_equal(tolerance.limit, limit)
-    ratio = np.minimum(evidence.ONE * (distance - usual.astype(int)).clip(0) / margin, 255)
-    assert np.abs(tolerance.ratio(distance) - ratio).max() < 2
+    limit = tolerance.limits.limit.astype(int)
+    assert np.abs(limit + 0.5 - np.minimum(usual + margin, 255)).max() < 0.501
+    expected = np.minimum(evidence.ONE * (distance - usual.astype(int)).clip(0) / margin, 255)
+    assert np.abs(ratio(tolerance, distance) - expected).max() < 2
     tolerance.learn(distance, hidden, 0.25, luma)
     followed = usual + 0.25 * ~hidden * (np.minimum(distance, 2 * limit).clip(0.5) - usual)
     assert_allclose(tolerance.usual, followed, rtol=1e-6)
@@ -76,174 +64,119 @@ def test_tolerance(random, dtype):
 def test_evidence_is_made_of_its_parts(random, dtype):
     background = noise(random, (3, *grid_shape(random)))
     cells, known = near(random, background), samples.tiled(near(random, np.stack([background] * 3)))
-    colour, texture = (
-        evidence.Tolerance(noise(random, cells[0].shape) / 30, margin, background[0])
-        for margin in (evidence.COLOUR_MARGIN, evidence.TEXTURE_MARGIN)
+    tolerance = evidence.Tolerance(noise(random, cells[0].shape) / 30, background[0])
+    distance = evidence.nearest_distances(cells, background, known, tolerance.limits.limit)
+    found = Snapshot(background, known, tolerance.limits, (0, 0)).measure(cells)
+    assert_array_equal(found, [distance, ratio(tolerance, distance)])
+
+
+@twin_of(changes.mark_changed_blocks)
+def test_changed_blocks(random, dtype):
+    rows, columns = np.floor_divide(grid_shape(random), 8)
+    contrast = (
+        noise(random, (16 * rows, 16 * columns)) // 5 * (random.random((16 * rows, 16 * columns)) < 0.01)
     )
-    distance, gradient = (
-        evidence.nearest_distances(cells, background, known, colour.limit),
-        evidence.gradient_distances(cells, background),
+    beyond = (contrast / evidence.ONE - parameters.QUIET).clip(0).reshape(rows, 2, 8, columns, 2, 8)
+    expected = (beyond.sum(axis=(2, 5)) >= parameters.CHANGED).any(axis=(1, 3))
+    assert_array_equal(changes.changed_blocks(contrast), expected)
+
+
+def squashed(levels):
+    levels = levels.astype(int)
+    low, middle, high = (levels.clip(-knee, knee) for knee in planes.KNEES)
+    return (4 * low + 2 * middle + high // 2 + levels // 8).clip(-127, 127)
+
+
+def plain_planes(frames, contrast, usual, steps):
+    """The first and last columns are wrong where a plane looks sideways."""
+    (seen, *tints), (known, *known_tints) = (
+        cells - np.array([0, 128, 128])[:, None, None] for cells in frames[:2]
     )
-    found = evidence.Evidence(*np.empty((4, *distance.shape), np.uint8))
-    evidence.measure(cells, background, known, colour.limits, texture.limits, found)
-    assert_array_equal(found, [distance, gradient, colour.ratio(distance), texture.ratio(gradient)])
-
-
-@twin_of(segmentation.combine)
-def test_combine(random, dtype):
-    contrast, texture, out = noise(random, (3, int(random.integers(1, 300)))) // 4
-    segmentation.combine(contrast, texture, out)
-    assert_array_equal(out, np.minimum(contrast, 46) + np.minimum(texture, 30).astype(int) * 218 // 256)
-
-
-@twin_of(segmentation.changed_rows)
-def test_changed_rows(random, dtype):
-    shape = grid_shape(random)
-    changed = (evidence.ONE + (random.random(shape) < 0.002)).astype(np.uint8)
-    rows = np.flatnonzero((changed > evidence.ONE).any(axis=1))
-    assert segmentation.changed_rows(changed) == ((rows[0], rows[-1] + 1) if rows.size else (shape[0], 0))
-
-
-@twin_of(segmentation.trim)
-def test_trim(random, dtype):
-    shape = grid_shape(random)
-    score, changed, around = noise(random, (3, *shape)) // np.array([[[9]], [[3]], [[1]]], np.uint8)
-    bodies, inner = blobs(random, shape), random.integers(47, 50, shape, np.uint8)
-    expected = bodies & ((np.maximum(score, changed) > np.maximum(around // 3, 10)) | (inner == 49))
-    segmentation.trim(score, changed, around, inner, bodies)
-    assert_array_equal(bodies, expected)
-
-
-def components(mask, keep, diagonal=True):
-    """Those for which `keep(cells)` holds."""
-    labels, count = ndimage.label(mask, np.ones((3, 3)) if diagonal else None)
-    return np.isin(labels, [label for label in range(1, count + 1) if keep(labels == label)])
-
-
-def count_round(mask, radius):
-    return ndimage.convolve(mask.astype(int), np.ones((2 * radius + 1,) * 2, int), mode="nearest")
-
-
-@twin_of(segmentation.segment, segmentation.cover_bodies, segmentation.grade)
-def test_segmentation_of_some_rows_equals_that_of_all(random, dtype):
-    shape, (top, end) = (96, 8 * int(random.integers(1, 12))), np.sort(random.integers(-20, 116, 2)).clip(0)
-    changed, fine, texture = noise(random, (3, *shape)) * (
-        ndimage.uniform_filter(random.random(shape), 9) > 0.5
+    light = np.minimum(np.float32(seen + planes.DARK) / np.float32(known + planes.DARK), 2)
+    edges, known_edges = (
+        np.array([ndimage.correlate1d(luma, [-1, 0, 1], axis, mode="nearest") for axis in (0, 1)])
+        for luma in (seen, known)
     )
-    for plane in changed, fine, texture:
-        plane[:top], plane[end:] = 0, 0
-    fine = np.minimum(fine, changed) * (random.random(shape) < 0.4)
-    texture *= changed > evidence.ONE
-    changed *= changed > evidence.ONE
-    plan = grid.Grid([Picture((changed,))], Extent(changed.size))
-    objects = segmentation.Segmenter(plan).objects(segmentation.Ratios(changed, changed, fine, texture))
-
-    score = np.minimum(changed, 46) + (np.minimum(texture, 30).astype(int) * 218 // 256).astype(np.uint8)
-    smooth = boxes.box_mean(score, 2)
-    bodies = components(smooth > 17, lambda cells: (smooth[cells] > 42).sum() >= 20)
-    bodies |= components(
-        ~bodies,
-        lambda cells: cells.sum() == cells[1:-1, 1:-1].sum() and changed[cells].clip(0, 46).mean() >= 19.2,
-        False,
+    colour_edges, known_colour_edges = (
+        sum(
+            np.abs(ndimage.correlate1d(pair, [-1, 0, 1], axis, mode="nearest")).sum(axis=0) for axis in (1, 2)
+        )
+        for pair in (tints, known_tints)
     )
-    bodies &= (np.maximum(score, changed) > np.maximum(boxes.box_mean(changed, 4) // 3, 10)) | (
-        count_round(bodies, 3) == 49
+    around = np.isin(np.indices((7, 7)) - 3, planes.NEAR).all(axis=0)
+    lowest, highest = (
+        bound(known, footprint=around, mode="nearest")
+        for bound in (ndimage.minimum_filter, ndimage.maximum_filter)
     )
-    cover = count_round(count_round(bodies, 4) > 43, 2)
-    thin = count_round(components(fine > 51, lambda cells: (fine[cells] > 96).sum() >= 6), 1) > 0
-    solid, doubtful, hidden = cover == 25, (cover > 11) | thin, (cover > 0) | thin
-    found = solid | doubtful & (changed > 51)
-    beside = components(hidden, lambda cells: found[cells].sum() >= 60)
-    assert_array_equal(objects.grades, np.sum([solid, doubtful, found, hidden], axis=0))
-    assert_array_equal(objects.beside_a_body[objects.rows], beside[objects.rows])
-    assert hidden[objects.rows].sum() == hidden.sum()
-    assert_array_equal(objects.visible_tiles, ~hidden.reshape(12, 8, -1, 8).any(axis=(1, 3)))
+    step = (seen + 1) * shadows.STEPS // (known + 1)
+    return {
+        "brightness": seen // 2 + np.minimum(seen, planes.KNEES[2]) - 127,
+        "saturation": squashed(np.abs(tints).sum(axis=0)),
+        "difference": squashed(seen - known),
+        "ratio": np.trunc(127 * (seen - known) / (seen + known + 2 * planes.DARK)),
+        "blue tint": squashed(2 * (tints[0] - np.trunc(light * np.float32(known_tints[0])))),
+        "red tint": squashed(2 * (tints[1] - np.trunc(light * np.float32(known_tints[1])))),
+        "contrast": squashed(contrast // 2),
+        "usual noise": squashed(usual),
+        "ahead": squashed(colour_gap(frames.cells, frames.ahead)),
+        "behind": squashed(colour_gap(frames.cells, frames.behind)),
+        "out of range": squashed(seen - seen.clip(lowest, highest)),
+        "shadow depth": 63 * ((step >= steps[0]) & (step < steps[1])),
+        "frame's edges": squashed(np.abs(edges).sum(axis=0)),
+        "background's edges": squashed(np.abs(known_edges).sum(axis=0)),
+        "shared edges": squashed(
+            (np.abs(edges + known_edges) - np.abs(edges - known_edges)).sum(axis=0) // 2
+        ),
+        "new colour edges": squashed(colour_edges - known_colour_edges),
+    }
 
 
-@twin_of(resting.count_rest)
+@twin_of(planes.fill_planes)
+def test_fill_planes(random, dtype):
+    blocks = random.random(np.floor_divide(grid_shape(random), 8)) < 0.5
+    chosen = blocks.repeat(16, 0).repeat(16, 1)
+    frames = planes.Compared(
+        *near(random, np.stack([noise(random, (3, *chosen.shape))] * 4), random.choice([9, 200]))
+    )
+    (contrast, usual), steps = noise(random, (2, *chosen.shape)), (int(random.integers(5, 20)), 20)
+    out = np.zeros((len(chosen), len(planes.NAMES), chosen.shape[1]), np.int16)
+    planes.fill_planes(frames, contrast, usual, steps, blocks, out)
+    chosen[:, :3] = chosen[:, -3:] = False
+    expected = plain_planes(frames, contrast, usual, steps)
+    for index, name in enumerate(planes.NAMES):
+        is_rounded = name in ("ratio", "blue tint", "red tint")  # the compiler may multiply by a reciprocal
+        is_off = np.abs(out[:, index] - expected[name])[chosen] > 0
+        assert is_off.sum() <= is_rounded * (2 + is_off.size // 50), name
+
+
+@twin_of(learn.count_rest)
 def test_count_rest(random, dtype):
-    shape = grid_shape(random)
-    hidden, still, settled = (blobs(random, shape) for _ in range(3))
-    found, seconds, enough = (
-        hidden & blobs(random, shape),
-        random.random(shape, np.float32),
-        random.choice([0.5, 9]),
-    )
-    expected = (seconds + np.float32(0.25) * (found & still)) * hidden
-    assert resting.count_rest(found, hidden, still, 0.25, enough, seconds, settled) == settled.any()
+    shape, enough = grid_shape(random), random.choice([0.5, 9])
+    hidden, still, seconds = blobs(random, shape), blobs(random, shape), random.random(shape, np.float32)
+    expected = (seconds + np.float32(0.25) * still) * hidden
+    assert learn.count_rest(hidden, still, 0.25, enough, seconds) == (expected >= enough).any()
     assert_array_equal(seconds, expected)
-    assert_array_equal(settled, found & still & (expected >= enough))
-
-
-@twin_of(shadows.discount_shadows, shadows.unshade)
-def test_discount_shadows(random, dtype):
-    shape = grid_shape(random)
-    background = near(random, np.full((3, *shape), 128), random.choice([20, 160]))
-    cells = np.stack([noise(random, shape), *near(random, background[1:], random.choice([12, 255]))])
-    cells[..., : shape[1] // 2] = near(random, background, 3)[..., : shape[1] // 2]
-    contrast, (first, stop) = noise(random, shape) * blobs(random, shape), np.sort(random.integers(0, 27, 2))
-    marks, unshaded, uncast = planes = noise(random, (3, *shape))
-    is_any = shadows.unshade(cells, background, contrast, first, stop, shapes.run_table(shape), planes)
-    light = (cells[0] + 1.0) / (background[0] + 1.0)
-    tint = np.abs(cells[1:] - 128.0 - np.minimum(light, 1) * (background[1:] - 128.0)).sum(axis=0).round(9)
-    step = (light * shadows.STEPS).round(9).astype(int)
-    possible = (contrast > 0) & (tint < shadows.TINT) & (step >= shadows.DEEPEST) & (step < shadows.BRIGHTEST)
-    assert_array_equal(marks, possible)
-    assert_array_equal(unshaded, contrast * ~(possible & (step >= first) & (step < stop)))
-    assert_array_equal(
-        uncast,
-        components(contrast > evidence.ONE, lambda part: part.sum() >= 40 and possible[part].mean() >= 0.9),
-    )
-    assert is_any == uncast.any()
 
 
 @twin_of(shadows.pool_texture)
 def test_pool_texture(random, dtype):
-    shape, pools = grid_shape(random), np.zeros((2, shadows.BRIGHTEST))
-    ground = near(random, np.full(shape, 120))
-    luma, candidates = near(random, ground * random.uniform(0.3, 1.4), 9), blobs(random, shape)
+    shape, pools, cap = grid_shape(random), np.zeros((2, shadows.STEPS)), parameters.GRADIENT_CAP
+    background = near(random, np.full((3, *shape), 120))
+    cells = near(random, background * np.array([random.uniform(0.3, 1.1), 1, 1])[:, None, None], 9)
     contrast = near(random, np.full(shape, evidence.ONE))
-    shadows.pool_texture(luma, ground, candidates, contrast, pools)
-    candidates &= contrast > evidence.ONE
-    taken = np.s_[..., 1 : -1 : shadows.CELL_STEP, 1 : -1 : shadows.CELL_STEP]
+    shadows.pool_texture(cells, background, contrast, pools)
+    tint = np.abs(cells[1:].astype(int) - background[1:]).sum(axis=0)
+    candidates = (contrast > evidence.ONE) & (cells[0] < background[0]) & (tint < parameters.SHADOW_TINT)
+    taken = np.s_[..., 1:-1:2, 1:-1:2]
     around = [
-        np.array([np.roll(p, s, a) for a in (1, 0) for s in (-1, 1)], float)[taken] for p in (luma, ground)
+        np.array([np.roll(p[0], s, a) for a in (1, 0) for s in (-1, 1)], float)[taken]
+        for p in (cells, background)
     ]
     light = (around[0].sum(axis=0) + 1) / (around[1].sum(axis=0) + 1)
     seen, there = (values[::2] - values[1::2] for values in around)
     step = (light * shadows.STEPS).astype(int)
-    counted = (
-        candidates[taken]
-        & (step < shadows.BRIGHTEST)
-        & (np.abs(seen - light * there).sum(axis=0) < shadows.SMOOTH)
-    )
+    is_smooth = np.abs(seen - light * there).sum(axis=0) < parameters.OUTLINE
+    counted = candidates[taken] & (step < shadows.STEPS) & is_smooth
     for pool, factor in zip(pools, (seen / light, there), strict=True):
-        products = (factor.clip(-6, 6) * there.clip(-6, 6)).sum(axis=0)
+        products = (factor.clip(-cap, cap) * there.clip(-cap, cap)).sum(axis=0)
         assert_allclose(pool, np.bincount(step[counted], products[counted], len(pool)), atol=0.05, rtol=1e-5)
-
-
-@twin_of(ghosts.compare_parts)
-def test_compare_parts(random, dtype):
-    shape = grid_shape(random)
-    mask, pictures = blobs(random, shape), near(random, np.full((2, 3, *shape), 100), 20)
-    parts = shapes.Components(mask)
-    totals, expected = np.zeros((parts.count, 6), np.int64), np.zeros((6, *shape), int)
-    ghosts.compare_parts(parts.table, mask.view(np.uint8), *pictures, totals)
-    for direction in (0, 1), (0, -1), (1, 0), (-1, 0):
-
-        def at(array, steps, direction=direction):
-            return np.roll(array, np.multiply(direction, -steps), (-2, -1)).astype(int)
-
-        is_outline = (at(mask, 1) + at(mask, 2)) == 0
-        inside = np.where(at(mask, -1), at(pictures, -1), pictures)
-        expected[:2] += is_outline * np.abs(inside - at(pictures, 2)).sum(axis=1)
-        expected[5] += is_outline
-        if sum(direction) > 0:
-            seen, known = (at(pictures, 1) - at(pictures, -1))[:, 0].clip(
-                -ghosts.GRADIENT_CAP, ghosts.GRADIENT_CAP
-            )
-            expected[2:5] += seen * known, seen * seen, known * known
-    labels = ndimage.label(mask, np.ones((3, 3)))[0][2:-2, 2:-2].ravel()
-    assert_array_equal(
-        totals.T, [np.bincount(labels, plane[2:-2, 2:-2].ravel(), parts.count + 1)[1:] for plane in expected]
-    )

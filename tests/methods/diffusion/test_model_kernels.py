@@ -5,16 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from sbsdb_cli.core.frames import Extent, Picture
 from sbsdb_cli.core.sliding import affinities
-from sbsdb_cli.methods.diffusion import (
-    grid,
-    light,
-    memory,
-    samples,
-    shake,
-    tiles,
-)
+from sbsdb_cli.methods.diffusion import grid, parameters, tiles
+from sbsdb_cli.methods.diffusion.model import memory, samples
+from sbsdb_cli.methods.diffusion.register import exposure, shift
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
 
@@ -66,71 +60,79 @@ def test_tile_sums(random, dtype):
     shading = tiles.Shading(one, other)
     assert_array_equal(shading.moments[:3], one.reshape(3, *tiled).mean(axis=(2, 4)))
     assert_allclose(shading.moments[-2:].sum(axis=0), squares.reshape(tiled).mean(axis=(1, 3)), rtol=1e-6)
+    assert_allclose([shading.level, shading.brightest], [one[0].mean(), shading.moments[0].max()])
     assert_allclose(shading.variance, one[0].reshape(tiled).var(axis=(1, 3)), atol=0.01)
 
 
-@twin_of(light.fit_light, light.mark_strays)
+@twin_of(exposure.fit_light)
 def test_lighting(random, dtype):
     shape = grid_shape(random)
     background = near(random, np.full((3, *shape), 128), 40)
     cells = near(random, background * np.array([random.uniform(0.7, 1.3), 1, 1])[:, None, None], 14)
-    plan = grid.Grid([Picture((cells[0],))], Extent(cells[0].size))
-    lighting = light.Lighting(cells, tiles.Shading.of(background), plan)
+    fit, unclipped = (
+        np.empty((2, shape[0] // 8, shape[1] // 8), np.float32),
+        np.empty(np.floor_divide(shape, 8), bool),
+    )
+    moments = tiles.Shading(cells, background).moments, tiles.Shading.of(background).moments
+    detailed, shared = exposure.fit_light(*moments, fit, unclipped)
     seen, known = (
         planes.reshape(3, shape[0] // 8, 8, -1, 8).swapaxes(2, 3).reshape(3, shape[0] // 8, -1, 64) * 1.0
         for planes in (cells, background)
     )
     ratio = (seen[0].mean(-1) + 1) / (known[0].mean(-1) + 1)
     misfit = (seen[0] - ratio[..., None] * known[0]).var(-1) + (seen[1:] - known[1:]).var(-1).sum(0)
-    room = light.MISFIT_FLOOR + light.MISFIT_SHARE * seen[0].var(-1) - misfit
-    assert_allclose(lighting.ratio, ratio, rtol=1e-6)
-    assert_array_equal(lighting.explained[abs(room) > 0.1], room[abs(room) > 0.1] > 0)
-    mean, usual, *tint = random.normal([[100], [100], [0], [0]], [[9], [9], [2], [2]], (4, 99)).astype(
-        np.float32
+    room = parameters.MISFIT_FLOOR + parameters.MISFIT_SHARE * seen[0].var(-1) - misfit
+    assert_allclose(fit[exposure.RATIO], ratio, rtol=1e-6)
+    assert_allclose(
+        fit[exposure.COVARIANCE],
+        (seen[0] * known[0]).mean(-1) - seen[0].mean(-1) * known[0].mean(-1),
+        atol=0.05,
     )
-    explained, strays = random.random((2, 99)) > 0.2
-    assert light.mark_strays(mean, usual, np.array([mean, *tint]), explained, 0.875, strays) == strays.sum()
-    is_off = abs(mean - 0.875 * usual) > np.maximum(light.RELIT * 0.875 * usual, light.RELIT_LEVELS)
-    assert_array_equal(strays, explained & (is_off | (np.abs(tint).sum(axis=0) > light.RELIT_TINT)))
+    assert_array_equal(unclipped[abs(room) > 0.1], room[abs(room) > 0.1] > 0)
+    assert (detailed, shared) == (unclipped.size, unclipped.sum())
 
 
-@twin_of(light.median_ratio)
+@twin_of(exposure.median_ratio)
 def test_median_ratio(random, dtype):
     ratios = random.lognormal(0, 0.7, any_shape(random)).astype(np.float32).clip(0, 26)
     witnesses = random.random(ratios.shape) < 0.6
     witnesses[0, 0] = True
     count = int(witnesses.sum())
-    assert abs(light.median_ratio(ratios, witnesses, count) - np.sort(ratios[witnesses])[count // 2]) < 2**-14
+    assert (
+        abs(exposure.median_ratio(ratios, witnesses, count) - np.sort(ratios[witnesses])[count // 2]) < 2**-14
+    )
 
 
-@twin_of(light.expose)
+@twin_of(exposure.expose)
 def test_in_light_of(random, dtype):
     cells, background = noise(random, (2, 3, *grid_shape(random)))
     factor, zeros = random.choice([0.75, 1.25]), np.array([0, 128, 128])[:, None, None]
     expected = np.floor(zeros + (cells - zeros) * factor + 0.5).clip(0, 255)
-    expected[0] = np.maximum(expected[0], background[0] * (cells[0] >= light.SATURATED) * (factor < 1))
-    assert_array_equal(light.in_light_of(background, cells, 1 / factor), expected)
+    expected[0] = np.maximum(
+        expected[0], background[0] * (cells[0] >= 255 - parameters.CLIPPED) * (factor < 1)
+    )
+    assert_array_equal(exposure.in_light_of(background, cells, 1 / factor), expected)
 
 
-@twin_of(shake.capped_difference)
+@twin_of(shift.capped_difference)
 def test_capped_difference(random, dtype):
     luma = noise(random, any_shape(random))
     mean, out = near(random, luma, 20), np.empty(luma.shape, np.int16)
-    shake.capped_difference(luma, mean, out)
-    assert_array_equal(out, (luma.astype(int) - mean).clip(-shake.DETAIL_CAP, shake.DETAIL_CAP))
+    shift.capped_difference(luma, mean, out)
+    assert_array_equal(out, (luma.astype(int) - mean).clip(-parameters.DETAIL_CAP, parameters.DETAIL_CAP))
 
 
-@pytest.mark.parametrize("shift", [(0, 2), (-3, 0), (2, -1), (-1, 3)])
-def test_unshifted_planes_are_filled_from_their_edge_or_the_filler(shift):
+@pytest.mark.parametrize("step", [(0, 2), (-3, 0), (2, -1), (-1, 3)])
+def test_unshifted_planes_are_filled_from_their_edge_or_the_filler(step):
     planes, filler = noise(np.random.default_rng(0), (2, 3, 9, 11))
-    back, shift = (0, -shift[1], -shift[0]), shake.Shift(*shift)
+    back, step = (0, -step[1], -step[0]), shift.Shift(*step)
     edged = ndimage.shift(planes, back, order=0, mode="nearest")
-    assert_array_equal(shake.unshifted(planes, shift), edged)
+    assert_array_equal(shift.unshifted(planes, step), edged)
     shown = ndimage.shift(np.ones_like(planes), back, order=0)
-    assert_array_equal(shake.unshifted(planes, shift, filler[0]), np.where(shown, edged, filler[0]))
+    assert_array_equal(shift.unshifted(planes, step, filler[0]), np.where(shown, edged, filler[0]))
 
 
-@twin_of(shake.correlate)
+@twin_of(shift.correlate)
 def test_correlate(random, dtype):
     frame, background = random.integers(-12, 13, (2, 24, 70), np.int16)
     (dx, dy), step, out = (
@@ -138,23 +140,23 @@ def test_correlate(random, dtype):
         int(random.integers(1, 4)),
         np.empty((3, 3), np.int64),
     )
-    shake.correlate(frame, background, dx, dy, step, out)
+    shift.correlate(frame, background, dx, dy, step, out)
     for i, j in np.ndindex(3, 3):
         moved = ndimage.shift(frame, (1 - i - dy, 1 - j - dx), order=0)
         assert out[i, j] == (moved * background)[::step].sum()
 
 
-@twin_of(shake.is_in_place)
+@twin_of(shift.is_in_place)
 def test_is_in_place(random, dtype):
     background = near(random, np.full((20, 90), 100), int(random.integers(1, 9)))
     luma = near(random, background, int(random.integers(0, 20)))
     costs = [
-        np.minimum(np.abs(np.roll(luma, shift, (0, 1)).astype(int) - background), shake.DETAIL_CAP)[
-            1 : -1 : shake.ROW_STEP, 1:-1
+        np.minimum(np.abs(np.roll(luma, step, (0, 1)).astype(int) - background), parameters.DETAIL_CAP)[
+            1 : -1 : shift.ROW_STEP, 1:-1
         ].sum()
-        for shift in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
+        for step in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
     ]
-    assert shake.is_in_place(luma, background) == (costs[0] <= shake.IN_PLACE * min(costs[1:]))
+    assert shift.is_in_place(luma, background) == (costs[0] <= parameters.IN_PLACE * min(costs[1:]))
 
 
 @twin_of(samples.put_sample, samples.move_samples, samples.sample_distances)
@@ -200,9 +202,7 @@ def test_blend_samples(random, dtype):
     known, out = noise(random, (5, 3, height, width)), np.empty((3, height, width), np.uint8)
     weights = random.random((5, height // 8, width // 8), np.float32)
     weights /= weights.sum(axis=0)
+    by_cell = tiles.interpolation(height // 8) @ weights @ tiles.interpolation(width // 8).T
     padded = np.pad(weights, ((0, 0), (1, 1), (1, 1)), "edge")
     memory.blend_samples(samples.tiled(known), padded, memory.INTERPOLATION, out)
-    assert (
-        np.abs(out - np.einsum("scyx,syx->cyx", known.astype(float), tiles.interpolated(weights))).max()
-        < 0.501
-    )
+    assert np.abs(out - np.einsum("scyx,syx->cyx", known.astype(float), by_cell)).max() < 0.501

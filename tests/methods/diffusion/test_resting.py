@@ -25,6 +25,13 @@ def test_an_object_that_stops_stays_foreground_even_for_most_of_the_clip(tmp_pat
 
 
 @pytest.mark.parametrize("when", [2, 30])
+def test_a_small_animal_that_stops_stays(tmp_path, when):
+    animal = Thing(route((when - 2, *OUTSIDE), (when, *PARKED)), BLACK, (0.025, 0.02), is_round=True)
+    scene = Scene([animal], when + 40, fps=5, texture=0.4)
+    assert scene.worst_recall(scene.masks(tmp_path), when) > 0.7
+
+
+@pytest.mark.parametrize("when", [2, 30])
 @pytest.mark.parametrize("fps", [5, 25])
 def test_a_stopped_object_is_absorbed_after_the_stated_seconds(tmp_path, when, fps):
     scene = Scene([arriving(when)], when + 9, fps)

@@ -1,6 +1,5 @@
 """Camera shake: how far a frame is shifted from the background, in whole cells."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,21 +24,19 @@ from sbsdb_cli.core.lanes import (
 )
 from sbsdb_cli.core.separation import lazy
 from sbsdb_cli.methods.diffusion.grid import Ignored, halved
+from sbsdb_cli.methods.diffusion.parameters import (
+    DETAIL_CAP,
+    DETAIL_RADIUS,
+    FARTHEST_SHARE,
+    IN_PLACE,
+    SHAKE_REACH,
+    SPREAD,
+    TILE_NOISE,
+)
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
 
-LEAST_SIDE = 16  # cells
-FARTHEST_SHARE = 0.3  # of a side; a larger shift would leave too little overlap to trust
 HALVINGS = 2  # of the grid, for the coarse search
-COARSE_REACH = 6  # coarse cells each way
-FINE_REACH = 2  # cells each way round the coarse answer
 ROW_STEP = 3  # the fine search reads one row in so many
-DETAIL_RADIUS = 7  # cells; wide enough for the detail to survive the blur of a shaking camera
-DETAIL_CAP = 12  # levels; so that an object's strong edges do not outvote the scene
-IN_PLACE = 0.9  # a frame that fits this much better than one cell to any side is not searched
-LEAST_CORRELATION = 0.25  # a weaker match is chance, in a scene with nothing to hold on to
-CLEARLY, TILE_NOISE = 2.0, 10.0  # one squared distance exceeds another: by this factor, plus this much
-SPREAD = 0.4  # of the frame's width and height, for the tiles that a shift mends
-SPOILT_SHARE = 0.6  # of the tiles that a shift mends
 
 
 class Shift(NamedTuple):
@@ -102,10 +99,8 @@ def _detail(luma: Array) -> Array:
     return out
 
 
-def _best_shift(
-    frame: Array, background: Array, centre: Shift, reach: int, row_step: int
-) -> tuple[Shift, int]:
-    """With the summed products of the two details there."""
+def _best_shift(frame: Array, background: Array, centre: Shift, reach: int, row_step: int) -> Shift:
+    """The one at which the two details correlate most."""
     products, offsets = np.empty((2 * reach + 1,) * 2, np.int64), np.arange(-reach, reach + 1)
     correlate(frame, background, *centre, row_step, products)
     too_low, too_wide = (
@@ -114,11 +109,7 @@ def _best_shift(
     )
     products[too_low] = products[:, too_wide] = np.iinfo(np.int64).min
     row, column = divmod(int(products.argmax()), len(products))
-    return Shift(centre.dx + column - reach, centre.dy + row - reach), int(products[row, column])
-
-
-def _energy(detail: Array) -> int:
-    return _best_shift(detail, detail, Shift(), 0, ROW_STEP)[1] + 1
+    return Shift(centre.dx + column - reach, centre.dy + row - reach)
 
 
 class Anchor:
@@ -132,21 +123,22 @@ class Anchor:
         return _detail(halved(self._luma, HALVINGS)), _detail(self._luma)
 
     def shift_of(self, luma: Array) -> Shift:
-        if min(luma.shape) < LEAST_SIDE or is_in_place(luma, self._luma):
+        if is_in_place(luma, self._luma):
             return Shift()
         (known_coarse, known), seen = self._details, _detail(luma)
-        rough, _ = _best_shift(_detail(halved(luma, HALVINGS)), known_coarse, Shift(), COARSE_REACH, 1)
-        shift, product = _best_shift(seen, known, rough.times(1 << HALVINGS), FINE_REACH, ROW_STEP)
-        is_match = any(shift) and product > LEAST_CORRELATION * math.sqrt(_energy(seen) * _energy(known))
-        return shift if is_match and _helps_everywhere(luma, self._luma, shift) else Shift()
+        rough = _best_shift(
+            _detail(halved(luma, HALVINGS)), known_coarse, Shift(), SHAKE_REACH >> HALVINGS, 1
+        )
+        shift = _best_shift(seen, known, rough.times(1 << HALVINGS), 1 << HALVINGS - 1, ROW_STEP)
+        return shift if any(shift) and _helps_everywhere(luma, self._luma, shift) else Shift()
 
 
 def _helps_everywhere(luma: Array, background: Array, shift: Shift) -> bool:
     """A shift that follows a large object mends one place only, and spoils the fit of the scene around."""
     before, after = tile_distances(background[None], [luma[None], unshifted(luma, shift, luma)[None]])
-    spoilt = np.count_nonzero(after > CLEARLY * before + TILE_NOISE)
-    mended = (before > CLEARLY * after + TILE_NOISE).nonzero()
-    return bool(spoilt < SPOILT_SHARE * len(mended[0])) and all(
+    spoilt = np.count_nonzero(after > 2 * before + TILE_NOISE)
+    mended = (before > 2 * after + TILE_NOISE).nonzero()
+    return bool(2 * spoilt < len(mended[0])) and all(
         places.max() - places.min() > SPREAD * side for places, side in zip(mended, before.shape, strict=True)
     )
 

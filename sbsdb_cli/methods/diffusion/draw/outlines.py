@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sbsdb_cli.core.boxes import box_count
 from sbsdb_cli.core.compiling import helper, kernel, variable
-from sbsdb_cli.core.frames import FOREGROUND, Array, Picture
+from sbsdb_cli.core.frames import FOREGROUND, Array
 from sbsdb_cli.core.lanes import (
     LANES,
     Vector,
@@ -21,22 +22,16 @@ from sbsdb_cli.core.lanes import (
     store,
     where,
 )
-from sbsdb_cli.core.shapes import AREA, LABEL, MARGIN, ROW, START, Components
+from sbsdb_cli.core.shapes import Components
 from sbsdb_cli.methods.diffusion.grid import by_pixel, fixed_point, spread
-from sbsdb_cli.methods.diffusion.plate import offsets
-from sbsdb_cli.methods.diffusion.scene import Snapshot
-from sbsdb_cli.methods.diffusion.segmentation import (
-    IN_RIM,
-    OUTLINE,
-    SOLID,
-    THIN_PIXELS,
-    Objects,
-)
+from sbsdb_cli.methods.diffusion.judge.case import Case
+from sbsdb_cli.methods.diffusion.model.plate import Plate, offsets
+from sbsdb_cli.methods.diffusion.parameters import BLUR, CRUMB_SHARE, EDGE_SHARE
+from sbsdb_cli.methods.diffusion.register.window import View
 
 Planes = tuple[Array, ...]
 
-CRUMB_CELLS = 12  # a smaller piece beside a body is a crumb
-EDGE_SHARE = 0.3  # of the contrast nearby; a fainter pixel is blur or ringing, and would make a halo
+IN_RIM, SOLID = 1, 9  # of the 3×3 cells round a cell, so many are found
 LUMA, CB, CR = map(variable, range(3))
 FULL_SIZE, HALF_SIZE = map(variable, range(2))  # halvings of luma and of chroma
 HIGHEST_BAR = 1 << 20  # levels; beyond any difference, and within 32 bits at any sensitivity
@@ -113,32 +108,25 @@ def mark_pixels(
                 store(mask[y], x, where(is_rim & passes, FOREGROUND, marks))
 
 
-@kernel
-def find_crumbs(runs: Array, stride: int, halvings: int, beside_a_body: Array, out: Array) -> None:
+def _remove_crumbs(mask: Array, found: Array, halvings: int) -> None:
     """Judging pixel by pixel leaves specks beside an object, each of which would count as another."""
-    for run in runs:
-        area, y = runs[run[LABEL], AREA], run[ROW]
-        is_beside = beside_a_body[y >> halvings, run[START] - y * stride >> halvings] > 0
-        out[run[LABEL]] = (area < THIN_PIXELS) | (is_beside & (area < CRUMB_CELLS << 2 * halvings))
+    pieces = Components(mask)
+    cells = pieces.areas() * CRUMB_SHARE / (1 << 2 * halvings)
+    if np.count_nonzero(cells < (2 * BLUR + 1) ** 2):
+        rows, columns = (place >> halvings for place in pieces.places())
+        pieces.erase(cells < box_count(found, BLUR)[rows, columns], mask)
 
 
-def _remove_crumbs(mask: Array, objects: Objects, halvings: int) -> None:
-    part = mask[objects.rows.start << halvings : objects.rows.stop << halvings]
-    pieces = Components(part)
-    crumbs = np.empty(pieces.count, bool)
-    find_crumbs(pieces.table, mask.shape[1] + MARGIN, halvings, objects.beside_a_body[objects.rows], crumbs)
-    if np.count_nonzero(crumbs):
-        pieces.erase(crumbs, part)
-
-
-def draw_mask(
-    picture: Picture, gain: float, objects: Objects, distance: Array, scene: Snapshot, sensitivity: float
-) -> Array:
-    """`picture` is aligned with the scene, and in `gain` times its light."""
-    grid, plate, mask = scene.plate.grid, scene.plate, np.zeros(picture.luma.shape, np.uint8)
-    unit = grid.unit * gain
-    bars = scene.limit, OUTLINE * unit / sensitivity, distance, EDGE_SHARE * unit
-    standard = Standard(*bars, scene.background, fixed_point(gain), plate.cells, grid.unit)
-    mark_pixels(objects.grades, grid.halvings, standard, picture.planes, plate.picture.planes, mask)
-    _remove_crumbs(mask, objects, grid.halvings)
+def draw_mask(view: View, case: Case, plate: Plate, verdict: Array, level: int, sensitivity: float) -> Array:
+    """uint8, in the scene's position. Objects are the cells whose verdict is at least `level`."""
+    scene, found = case.scene, verdict >= level
+    grid, (height, width) = plate.grid, view.frame.picture.luma.shape
+    if not grid.halvings:
+        return found[:height, :width] * np.uint8(FOREGROUND)
+    mask, unit = np.zeros((height, width), np.uint8), grid.unit * view.gain
+    bars = scene.limits.limit, unit / sensitivity, case.evidence.distance, EDGE_SHARE * unit
+    standard = Standard(*bars, scene.background, fixed_point(view.gain), plate.cells, grid.unit)
+    frame = view.aligned_picture(plate).planes
+    mark_pixels(box_count(found, 1), grid.halvings, standard, frame, plate.picture.planes, mask)
+    _remove_crumbs(mask, found, grid.halvings)
     return mask

@@ -1,7 +1,6 @@
 """The memory: what the scene has looked like, as samples weighted by their diffusion kernel."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from sbsdb_cli.core.compiling import helper, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.lanes import LANES, TILE, Vector, as_f32, load, minimum, store, store_tile
 from sbsdb_cli.core.sliding import FARTHEST, SlidingKernel
-from sbsdb_cli.methods.diffusion.samples import (
+from sbsdb_cli.methods.diffusion.model.samples import (
     distances_among,
     move_samples,
     nth_lowest,
@@ -17,13 +16,10 @@ from sbsdb_cli.methods.diffusion.samples import (
     tiled,
     untiled,
 )
-from sbsdb_cli.methods.diffusion.shake import Anchor
+from sbsdb_cli.methods.diffusion.parameters import EPSILON_FACTOR, EPSILON_FLOOR, QUIET_QUANTILE, SHARPNESS
+from sbsdb_cli.methods.diffusion.register.shift import Anchor
 from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed
 
-EPSILON_FACTOR = 0.5  # of a tile's usual distance between near samples
-EPSILON_QUANTILE = 0.2  # low, so that objects in most samples do not set the scale
-EPSILON_FLOOR = 4.0  # squared levels; compressed stills differ by exactly 0 until a keyframe
-SHARPNESS = 4  # power of the degree; it lets the largest cluster of samples outvote the rest
 SQUARINGS, TERMS = 8, 4  # exp(x) is a short series for x / 256, squared 8 times: good to 0.2% at FARTHEST
 AROUND = 3  # tiles a side, whose weights reach the cells of the middle one
 _MIDDLE = interpolation(AROUND)[TILE : 2 * TILE].T
@@ -77,10 +73,6 @@ def blend_samples(samples: Array, weights: Array, shares: Array, out: Array) -> 
             store_tile(out[2], corner, cr)
 
 
-def _smoothed_distances(samples: Array, slot: int, slots: Sequence[int]) -> Array:
-    return smoothed(distances_among(samples, slot, len(slots)))
-
-
 class Memory:
     background: Array  # the projection of the samples: uint8 (3, rows, columns)
     shading: Shading  # of the background
@@ -90,9 +82,7 @@ class Memory:
     def __init__(self, samples: Sequence[Array]) -> None:
         """From uint8 cells."""
         self.tiled = tiled(samples)
-        self._kernel: SlidingKernel[int] = SlidingKernel(
-            len(samples), partial(_smoothed_distances, self.tiled)
-        )
+        self._kernel: SlidingKernel[int] = SlidingKernel(len(samples), self._distances_from)
         for slot in range(len(samples)):
             self._kernel.push(slot)
         self._project()
@@ -102,14 +92,19 @@ class Memory:
         """A copy, as (samples, 3, rows, columns)."""
         return untiled(self.tiled)
 
+    def _distances_from(self, slot: int, slots: Sequence[int]) -> Array:
+        return smoothed(distances_among(self.tiled, slot, len(slots)))
+
     def add(self, cells: Array, hidden: Array) -> None:
         """Replace the oldest sample, except where objects hide the scene."""
+        self.tiled = self.tiled.copy()  # snapshots keep the old samples
         put_sample(cells, hidden, self._kernel.next_slot, self.tiled)
         self._kernel.push(self._kernel.next_slot)
         self._project()
 
     def move_to(self, background: Array) -> None:
         """Make this the background. All samples move by one amount, so their kernel stays as it is."""
+        self.tiled = self.tiled.copy()
         move_samples(self.background, background, self.tiled)
         self._set_background(background)
 
@@ -138,4 +133,4 @@ class Memory:
         if len(distances) <= 2:
             return np.zeros_like(distances[0, 0])
         second = nth_lowest(distances, 2)  # each sample is its own nearest
-        return nth_lowest(second, int(EPSILON_QUANTILE * len(second)))
+        return nth_lowest(second, int(QUIET_QUANTILE * len(second)))

@@ -10,9 +10,7 @@ from sbsdb_cli.core.lanes import (
     LANES,
     TILE,
     Vector,
-    absolute,
     as_f32,
-    as_i16,
     as_u8,
     as_u16,
     as_u32,
@@ -29,19 +27,12 @@ from sbsdb_cli.core.lanes import (
     store_tile,
     where,
 )
+from sbsdb_cli.methods.diffusion.parameters import MARGIN_FLOOR, MARGIN_PER_LEVEL, MARGIN_PER_NOISE
 
 ONE = 32  # a ratio of 1, in the bytes that hold ratios
 RECIPROCAL_BITS = 8  # fixed point, to divide by multiplying
 WELL_WITHIN_BITS = 2  # by a quarter of the limit; searching on would double the work and change little
 LEAST_USUAL = 0.5  # levels; keeps the mean of a still scene from decaying into slow, denormal numbers
-
-
-class Margin(NamedTuple):
-    """By how much a cell's distance may exceed its usual one."""
-
-    floor: float  # levels
-    per_level: float  # of the background's brightness, as flicker and shading scale with it
-    per_noise: float  # of the usual distance
 
 
 class Limits(NamedTuple):
@@ -54,13 +45,7 @@ class Limits(NamedTuple):
 
 class Evidence(NamedTuple):
     distance: Array  # levels of colour
-    gradient: Array  # levels of gradient
     contrast: Array  # distance / limit
-    texture: Array  # gradient / limit
-
-
-COLOUR_MARGIN = Margin(floor=6.0, per_level=0.065, per_noise=1.2)
-TEXTURE_MARGIN = Margin(floor=10.0, per_level=0.0, per_noise=1.2)
 
 
 @helper
@@ -106,24 +91,6 @@ def lower_to_second_nearest(cells: Array, samples: Array, limit: Array, distance
             store_tile(distance, corner, second)
 
 
-@helper
-def _change(luma: Array, other: Array, place: int) -> Vector:
-    return as_i16(load(luma, place)) - load(other, place)
-
-
-@kernel
-def gradient_distance(luma: Array, other: Array, out: Array) -> None:
-    """|∂x| + |∂y| of the difference, over two cells and up to 255. The first and last column get 0."""
-    height, width = out.shape
-    for y in range(height):
-        row, up, down = y * width, max(y - 1, 0) * width, min(y + 1, height - 1) * width
-        for x in range(0, width, LANES):
-            across = _change(luma, other, row + x + 1) - _change(luma, other, row + x - 1)
-            along = _change(luma, other, down + x) - _change(luma, other, up + x)
-            store(out, row + x, minimum(absolute(across) + absolute(along), U8_MAX))
-        out[y, 0] = out[y, -1] = 0
-
-
 @kernel
 def ratio_to_limit(distance: Array, usual: Array, reciprocal: Array, out: Array) -> None:
     """0 up to the usual distance and ONE at the limit, going on to 255."""
@@ -140,7 +107,6 @@ def follow(
     hidden: Array,
     rate: float,
     luma: Array,
-    terms: Margin,
     limits: Limits,
 ) -> None:
     """Move `usual` towards the distance, capped at twice the old limit, where nothing hides it. The new limit
@@ -149,7 +115,7 @@ def follow(
         noise, most = load(usual, i), load(limit, i)
         seen = maximum(as_f32(minimum(load(distance, i), capped_sum(most, most))), LEAST_USUAL)
         noise = where(load(hidden, i) > 0, noise, noise + rate * (seen - noise))
-        margin = terms.floor + terms.per_level * as_f32(load(luma, i)) + terms.per_noise * noise
+        margin = MARGIN_FLOOR + MARGIN_PER_LEVEL * as_f32(load(luma, i)) + MARGIN_PER_NOISE * noise
         store(usual, i, noise)
         store(limits.usual, i, noise)
         store(limits.limit, i, minimum(noise + margin, U8_MAX))
@@ -157,25 +123,15 @@ def follow(
 
 
 @kernel
-def measure(
-    cells: Array, background: Array, samples: Array, colour: Limits, texture: Limits, out: Evidence
-) -> None:
+def measure(cells: Array, background: Array, samples: Array, limits: Limits, out: Evidence) -> None:
     colour_distance(cells, background, out.distance)
-    lower_to_second_nearest(cells, samples, colour.limit, out.distance)
-    ratio_to_limit(out.distance, colour.usual, colour.reciprocal, out.contrast)
-    gradient_distance(cells, background, out.gradient)
-    ratio_to_limit(out.gradient, texture.usual, texture.reciprocal, out.texture)
+    lower_to_second_nearest(cells, samples, limits.limit, out.distance)
+    ratio_to_limit(out.distance, limits.usual, limits.reciprocal, out.contrast)
 
 
 def colour_distances(cells: Array, other: Array) -> Array:
     out = np.empty(cells.shape[1:], np.uint8)
     colour_distance(cells, other, out)
-    return out
-
-
-def gradient_distances(cells: Array, other: Array) -> Array:
-    out = np.empty(cells.shape[1:], np.uint8)
-    gradient_distance(cells, other, out)
     return out
 
 
@@ -189,26 +145,14 @@ def nearest_distances(cells: Array, background: Array, samples: Array, limit: Ar
 class Tolerance:
     """How far each cell may stray and still be background. Wide on water and leaves, tight on a wall."""
 
-    def __init__(self, usual: Array, margin: Margin, luma: Array) -> None:
-        self.usual, self._margin = np.array(usual, np.float32), margin
+    def __init__(self, usual: Array, luma: Array) -> None:
+        self.usual = np.array(usual, np.float32)
         self.limits = Limits(*(np.zeros(usual.shape, kind) for kind in (np.uint8, np.uint8, np.uint16)))
-        self.refresh(luma)
-
-    @property
-    def limit(self) -> Array:
-        return self.limits.limit
-
-    def refresh(self, luma: Array) -> None:
-        self.learn(self.limit, np.ones(luma.shape, bool), 0.0, luma)
+        self.learn(self.limits.limit, np.ones(luma.shape, bool), 0.0, luma)
 
     def learn(self, distance: Array, hidden: Array, rate: float, luma: Array) -> None:
-        usual, old, reciprocal = self.limits
-        self.limits = Limits(
-            usual, np.empty_like(old), reciprocal
-        )  # a result may still be drawn from the old
-        follow(self.usual, distance, old, hidden, rate, luma, self._margin, self.limits)
-
-    def ratio(self, distance: Array) -> Array:
-        out = np.empty_like(distance)
-        ratio_to_limit(distance, self.limits.usual, self.limits.reciprocal, out)
-        return out
+        old, self.limits = (
+            self.limits.limit,
+            Limits(*map(np.empty_like, self.limits)),
+        )  # snapshots keep the old ones
+        follow(self.usual, distance, old, hidden, rate, luma, self.limits)

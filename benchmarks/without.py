@@ -1,0 +1,71 @@
+"""`python -m benchmarks.without MECHANISM run ...` is `sbsdb run ...` with that part of the default method off."""
+
+import sys
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from sbsdb_cli.__main__ import main
+from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
+from sbsdb_cli.methods.diffusion.register.shift import Shift
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+def _whole_cells(view: Any, _: object, plate: Any, verdict: Any, level: int, __: float) -> Any:
+    (height, width), cell = view.frame.picture.luma.shape, plate.grid.cell
+    return (verdict >= level).repeat(cell, 0).repeat(cell, 1)[:height, :width] * np.uint8(255)
+
+
+def _no_samples(scene: Any) -> Any:
+    return _SNAPSHOT(scene)._replace(samples=scene.memory.tiled[:, :, :0].copy())
+
+
+def _no_past(scene: Any) -> Any:
+    return _SNAPSHOT(scene)._replace(last=None)
+
+
+_SNAPSHOT = resolve_name("sbsdb_cli.methods.diffusion.model.scene:Scene.snapshot")
+
+# For each mechanism, what is replaced within sbsdb_cli.methods.diffusion, and by what.
+MECHANISMS: dict[str, tuple[str, object]] = {
+    "shake": ("register.shift.Anchor.shift_of", lambda *_: Shift()),
+    "exposure": ("register.exposure.Lighting.exposure", lambda *_: 1.0),
+    "relighting": ("method.DiffusionMethod._follow_light", _nothing),
+    "cuts and bumps": ("method.DiffusionMethod._follow_camera", _nothing),
+    "blackouts": ("method.DiffusionMethod._is_blackout", _nothing),
+    "deep levels": ("method.DiffusionMethod._follow_levels", _nothing),
+    "kernel weights": (
+        "model.memory.Memory._weighted_mean",
+        lambda memory: np.median(memory.samples, axis=0).astype(np.uint8),
+    ),
+    "nearest samples": ("model.scene.Scene.snapshot", _no_samples),
+    "uncovering": ("model.priming._uncovered", _nothing),
+    "shadow depth": ("model.shadows.Shadows.learn", _nothing),
+    "frame ahead": ("register.window.Window.ahead", None),
+    "frame behind": ("model.scene.Scene.snapshot", _no_past),
+    "changed blocks": (
+        "judge.case.changed_blocks",
+        lambda contrast: np.ones(np.floor_divide(contrast.shape, BLOCK), bool),
+    ),
+    "new samples": ("learn.take_sample", _nothing),
+    "new noise": ("learn.learn_noise", _nothing),
+    "absorbing": ("learn.absorb_resting", _nothing),
+    "outlines": ("draw.drawing.draw_mask", _whole_cells),
+    "crumbs": ("draw.outlines._remove_crumbs", _nothing),
+}
+
+
+def switch_off(mechanism: str) -> None:
+    path, replacement = MECHANISMS[mechanism]
+    owner, _, name = f"sbsdb_cli.methods.diffusion.{path}".rpartition(".")
+    getattr(resolve_name(owner), name)  # a part that has been renamed must not seem to gain nothing
+    setattr(resolve_name(owner), name, replacement)
+
+
+if __name__ == "__main__":
+    switch_off(sys.argv.pop(1))
+    main()

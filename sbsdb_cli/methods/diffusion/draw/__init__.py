@@ -1,0 +1,1 @@
+"""Draw: from the verdict on the grid to pictures at full resolution."""

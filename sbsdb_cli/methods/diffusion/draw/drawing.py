@@ -1,0 +1,48 @@
+"""The pictures of one frame."""
+
+import numpy as np
+
+from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.separation import Appearance, Separation, lazy
+from sbsdb_cli.methods.difference import absolute_difference
+from sbsdb_cli.methods.diffusion.draw.outlines import draw_mask
+from sbsdb_cli.methods.diffusion.judge.case import Case, level_of
+from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
+from sbsdb_cli.methods.diffusion.model.plate import Plate
+from sbsdb_cli.methods.diffusion.parameters import SENSITIVITY_POWER
+from sbsdb_cli.methods.diffusion.register.shift import unshifted, unshifted_picture
+from sbsdb_cli.methods.diffusion.register.window import View
+
+
+class Drawing(Separation):
+    def __init__(self, view: View, case: Case, plate: Plate, sensitivity: float, is_blank: bool) -> None:
+        self.frame, self.view, self.case, self._plate = view.frame, view, case, plate
+        self._sensitivity, self._is_blank = sensitivity, is_blank
+        self._back = view.shift.times(-plate.grid.cell)
+
+    def mask(self) -> Array:
+        case, sensitivity = self.case, self._sensitivity
+        blocks = case.blocks if sensitivity == 1 else changed_blocks(case.evidence.contrast, sensitivity)
+        if self._is_blank or not np.count_nonzero(blocks):
+            return np.zeros(self.frame.picture.luma.shape, np.uint8)
+        verdict = case.verdict if sensitivity == 1 else case.verdict_on(blocks)
+        level = level_of(sensitivity**-SENSITIVITY_POWER)
+        return unshifted(draw_mask(self.view, case, self._plate, verdict, level, sensitivity), self._back)
+
+    @lazy
+    def _background(self) -> Picture:
+        in_place = self._plate.render(self.case.scene.background, self.view.gain)
+        return unshifted_picture(in_place, self._back, self.frame.picture)
+
+    def background(self) -> Picture:
+        return self._background
+
+    def difference(self) -> Picture:
+        return absolute_difference(self.frame.picture, self._background)
+
+    def appearance(self) -> Appearance:
+        limit = self.case.scene.limits.limit
+        if self._sensitivity > 1:
+            limit = np.minimum(limit / np.float32(self._sensitivity), U8_MAX).astype(np.uint8)
+        return Appearance(self.view.cells, limit, self._plate.grid.cell, *self._back.times(-1))

@@ -1,0 +1,1 @@
+"""The scene state: all that is known of the background."""

@@ -1,0 +1,177 @@
+"""The empty scene, recovered from frames in which objects come and go.
+
+In each tile, the look that most samples share becomes the background. That is wrong wherever something stays
+for most of the time. So the judge is also asked the other way round, whether the background holds an object
+when a sample is taken for the scene, and such samples then replace it there.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sbsdb_cli.core.boxes import box_mean
+from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.core.shapes import dilated
+from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.judge.case import Case
+from sbsdb_cli.methods.diffusion.judge.layers import EVEN
+from sbsdb_cli.methods.diffusion.judge.network import Judge
+from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
+from sbsdb_cli.methods.diffusion.measure.evidence import (
+    Tolerance,
+    nearest_distances,
+)
+from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
+from sbsdb_cli.methods.diffusion.model.memory import Memory
+from sbsdb_cli.methods.diffusion.model.plate import WHOLE, Plate
+from sbsdb_cli.methods.diffusion.model.samples import nth_lowest
+from sbsdb_cli.methods.diffusion.model.shadows import Shadows
+from sbsdb_cli.methods.diffusion.parameters import (
+    BLUR,
+    EXPOSURE_RANGE,
+    FEW,
+    MEAN_NOISE,
+    PASSES,
+    QUIET_QUANTILE,
+)
+from sbsdb_cli.methods.diffusion.register.exposure import Lighting, in_light_of
+from sbsdb_cli.methods.diffusion.register.shift import (
+    Anchor,
+    Shift,
+    aligned_with,
+    unshifted,
+    unshifted_picture,
+)
+from sbsdb_cli.methods.diffusion.tiles import Shading
+
+MOST_VOTERS = 64  # the kernel holds a distance for every pair of them in every tile
+WITNESSES = 2  # one sample may be a stray, as in the search of the memory
+FINE = 4  # steps in a level, to smooth small distances in bytes
+
+
+class View(NamedTuple):
+    picture: Picture
+    shift: Shift
+    cells: Array  # aligned, and in the scene's light
+
+
+def _alike(
+    grid: Grid, anchor: Array, all_cells: Sequence[Array], keep_all: bool
+) -> dict[int, tuple[Shift, float]]:
+    """By index, the shift and the exposure of the samples that show the anchor's scene in its light."""
+    shading, aligner, alike = Shading.of(anchor), Anchor(anchor[0]), {}
+    for index, cells in enumerate(all_cells):
+        shift = aligner.shift_of(cells[0])
+        lighting = Lighting(aligned_with(anchor, cells, shift, grid.ignored), shading, grid)
+        gain = lighting.exposure(grid.clear_tiles)
+        if keep_all or (lighting.shows_the_scene and 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE):
+            alike[index] = shift, gain
+    return alike
+
+
+def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[View]:
+    """The pictures at the camera's usual position and exposure."""
+    all_cells = [grid.cells_of(picture) for picture in pictures]
+    # A clip may open on black, or on a title, so the first sample is not always the one to go by.
+    for anchor in all_cells[:FEW] if like_first else [all_cells[len(all_cells) // 2]]:
+        alike = _alike(grid, anchor, all_cells, keep_all=not like_first)
+        if len(alike) >= min(WITNESSES + 1, len(all_cells)):
+            break
+    dx, dy, usual_gain = np.sort([(*shift, gain) for shift, gain in alike.values()], axis=0)[len(alike) // 2]
+    usual = Shift(int(dx), int(dy))
+    filler = unshifted(anchor, usual.times(-1))
+    views = []
+    for index, (shift, gain) in alike.items():
+        shift = Shift(shift.dx - usual.dx, shift.dy - usual.dy)
+        cells = in_light_of(
+            filler, aligned_with(filler, all_cells[index], shift, grid.ignored), gain / usual_gain
+        )
+        views.append(View(pictures[index], shift, cells))
+    return views
+
+
+def _quantile(planes: Sequence[Array], share: float) -> Array:
+    """Cell by cell."""
+    return nth_lowest(np.stack(planes), int(share * len(planes)))
+
+
+def _noise(grid: Grid, distances: Sequence[Array], unreliable: Array | bool = False) -> Array:
+    """For each cell a low quantile over the samples, smoothed; where unreliable, the frame's median."""
+    quiet = np.minimum(_quantile(distances, QUIET_QUANTILE), U8_MAX // FINE) * np.uint8(FINE)
+    level = box_mean(quiet, 2) / np.float32(FINE)
+    usual = np.median(level[~grid.ignored.wholly] if grid.ignored else level[::4, ::4])
+    return np.where(unreliable | (len(distances) < FEW), np.float32(usual), level)
+
+
+def _uncovered(judge: Judge, scene: Snapshot, cases: Sequence[Case]) -> Array | None:
+    """The background with the objects taken out that it holds, if any. `cases` are the samples against it."""
+    totals, counts = np.zeros(scene.background.shape, np.uint16), np.zeros(judge.shape, np.uint16)
+    votes = np.zeros(judge.shape, np.uint8)
+    for index, case in enumerate(cases):
+        is_clear = case.verdict < EVEN
+        reverse = Case(judge, scene.of_picture(case.cells), scene.background)
+        shows_ground = is_clear & (
+            reverse.verdict_on(changed_blocks(case.evidence.contrast * is_clear)) > EVEN
+        )
+        if shows_ground.any():
+            # What is not in the first frame has arrived since, so that frame needs no second opinion.
+            votes += shows_ground * np.uint8(WITNESSES if index == 0 or len(cases) < FEW else 1)
+            usable = dilated(shows_ground, 2 * BLUR) & is_clear
+            totals += case.cells * usable
+            counts += usable
+    region = dilated(votes >= WITNESSES, BLUR) & (counts > 0)
+    if not region.any():
+        return None
+    return np.where(region, (totals + counts // 2) // np.maximum(counts, 1), scene.background).astype(
+        np.uint8
+    )
+
+
+class EmptyScene:
+    """With `like_first`, pictures from after a cut or a light switch are left out."""
+
+    def __init__(
+        self, grid: Grid, judge: Judge, pictures: Sequence[Picture], like_first: bool = True
+    ) -> None:
+        self._grid = grid
+        self.views = _views(grid, pictures, like_first)
+        step = -(-len(self.views) // MOST_VOTERS)
+        self._voters = [view.cells for view in self.views[::step]]
+        vote = Memory(self._voters)
+        none = np.zeros(grid.shape, np.uint8)
+        # Each view is its own nearest, so its second nearest is the nearest other.
+        nearest = [nearest_distances(cells, ~cells, vote.tiled, none) for cells in self._voters]
+        self._nearest = nearest if len(nearest) > 1 else [none]
+        self._busy: Array = none > 0
+        self._background = vote.background
+        scene = Snapshot(vote.background, vote.tiled, self.tolerance(vote.background).limits, Shadows().steps)
+        for passes_left in range(PASSES, -1, -1):
+            scene = scene.of_picture(self._background)
+            cases = [Case(judge, scene, view.cells) for view in self.views]
+            if not passes_left or (uncovered := _uncovered(judge, scene, cases[::step])) is None:
+                break
+            self._background = uncovered
+        self.hidden = [case.hidden() for case in cases]
+        self._busy = 2 * np.add.reduce(self.hidden, dtype=np.uint16) > len(self.hidden)
+
+    def tolerance(self, background: Array) -> Tolerance:
+        return Tolerance(MEAN_NOISE * _noise(self._grid, self._nearest, self._busy), background[0])
+
+    def samples(self, count: int) -> list[Array]:
+        """The views' cells with the objects taken out, repeated if there are too few."""
+        cleared = [
+            view.cells ^ ((view.cells ^ self._background) * hidden)  # `np.where`, without its branches
+            for view, hidden in zip(self.views[:count], self.hidden, strict=False)
+        ]
+        return [cleared[index % len(cleared)] for index in range(count)]
+
+    def plate(self) -> Plate:
+        plate = Plate(self._grid, self.views[0].picture)
+        seen = np.zeros(self._grid.shape, np.float32)
+        for view, hidden in zip(self.views, self.hidden, strict=True):
+            seen += ~hidden
+            aligned = unshifted_picture(view.picture, view.shift.times(self._grid.cell), plate.picture)
+            plate = plate.blended(aligned, (~hidden * (WHOLE / np.maximum(seen, 1) + 0.5)).astype(np.uint8))
+        return plate

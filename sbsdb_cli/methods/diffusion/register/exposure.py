@@ -1,0 +1,136 @@
+"""Exposure: by how much a whole frame is brighter than the background, and whether it shows the scene at all."""
+
+import numpy as np
+
+from sbsdb_cli.core.colour import NEUTRAL
+from sbsdb_cli.core.compiling import U8_MAX, kernel
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.lanes import (
+    LANES,
+    as_u16,
+    leading,
+    load,
+    maximum,
+    store,
+    total,
+    where,
+)
+from sbsdb_cli.methods.diffusion.grid import GAIN_BITS, Grid, fixed_point, scaled
+from sbsdb_cli.methods.diffusion.parameters import (
+    BLACK,
+    CLIPPED,
+    MISFIT_FLOOR,
+    MISFIT_SHARE,
+    SAME_PATTERN,
+    SAME_SCENE,
+    STEADY,
+    TELLING_SHARE,
+)
+from sbsdb_cli.methods.diffusion.tiles import (
+    CB,
+    CHROMA_DISTANCE,
+    CR,
+    LUMA,
+    LUMA_DISTANCE,
+    VARIANCE,
+    Shading,
+)
+
+HIGHEST_RATIO, BISECTIONS = 32.0, 20  # above any unclipped tile's ratio; to the precision of a gain
+RATIO, COVARIANCE, FITS = range(3)
+
+
+@kernel
+def fit_light(seen: Array, known: Array, fit: Array, unclipped: Array) -> tuple[int, int]:
+    """From the moments of tiles, take each for the known one in another light, and mark where that holds.
+
+    Returns the number of tiles with detail, and of those in which it holds.
+    """
+    detailed = shared = 0
+    for i in range(0, unclipped.size, LANES):
+        mean, known_mean = load(seen[LUMA], i), load(known[LUMA], i)
+        own, other = load(seen[VARIANCE], i), load(known[VARIANCE], i)
+        ratio, step = (mean + 1) / (known_mean + 1), mean - known_mean
+        covariance = (own + other - (load(seen[LUMA_DISTANCE], i) - step * step)) / 2
+        misfit = own + ratio * (ratio * other - 2 * covariance) + load(seen[CHROMA_DISTANCE], i)
+        for plane in CB, CR:
+            chroma, known_chroma = load(seen[plane], i) - NEUTRAL, load(known[plane], i) - NEUTRAL
+            misfit -= (chroma - known_chroma) * (chroma - known_chroma)
+        holds = misfit < MISFIT_FLOOR + MISFIT_SHARE * own
+        has_detail = (maximum(own, other) > 2 * MISFIT_FLOOR) & leading(unclipped.size - i)
+        detailed, shared = detailed + total(as_u16(has_detail)), shared + total(as_u16(has_detail & holds))
+        store(fit[RATIO], i, ratio)
+        store(fit[COVARIANCE], i, covariance)
+        store(unclipped, i, holds & (known_mean > CLIPPED) & (maximum(known_mean, mean) < U8_MAX - CLIPPED))
+    return detailed, shared
+
+
+@kernel
+def median_ratio(ratios: Array, witnesses: Array, count: int) -> float:
+    """The upper median over the `count` witnesses. Bisection has no branches to guess, unlike sorting."""
+    median, step = 0.0, HIGHEST_RATIO
+    for _ in range(BISECTIONS):
+        step, below = step / 2, as_u16(0)
+        for i in range(0, ratios.size, LANES):
+            below += load(witnesses, i) & (load(ratios, i) < median + step)
+        median += step * (total(below) <= count // 2)
+    return median
+
+
+@kernel
+def expose(cells: Array, gain: int, background: Array, out: Array) -> None:
+    """In `gain` times the light. A clipped highlight is not dimmed below the background, which it may be."""
+    for plane in range(len(cells)):
+        source, target, zero = cells[plane], out[plane], NEUTRAL if plane else 0
+        for i in range(0, source.size, LANES):
+            levels = load(source, i)
+            lit = scaled(levels, zero, gain, zero)
+            if not plane and gain < 1 << GAIN_BITS:
+                lit = where(levels >= U8_MAX - CLIPPED, maximum(lit, load(background, i)), lit)
+            store(target, i, lit)
+
+
+class Lighting:
+    """A frame's tiles set against the background's."""
+
+    def __init__(self, cells: Array, background: Shading, grid: Grid) -> None:
+        self.frame, self._background, self._grid = Shading(cells, background.cells), background, grid
+        shape = grid.clear_tiles.shape
+        self._fit = np.empty((FITS, *shape), np.float32)
+        self._unclipped = np.empty(shape, bool)
+        detailed, shared = fit_light(self.frame.moments, background.moments, self._fit, self._unclipped)
+        self.is_black = self._is_far_darker(self.frame, background)  # too dark to show the scene at all
+        self.shows_the_scene = not (self.is_black or self._is_far_darker(background, self.frame)) and (
+            detailed < TELLING_SHARE * grid.frame_tiles or shared > SAME_SCENE * detailed
+        )
+
+    def _is_far_darker(self, dark: Shading, light: Shading) -> bool:
+        return bool(
+            dark.brightest < BLACK * light.level
+            and np.count_nonzero(self._grid.clear_tiles) >= TELLING_SHARE * self._grid.frame_tiles
+        )
+
+    def exposure(self, visible: Array) -> float:
+        """The ratio of light that most of the scene shares."""
+        witnesses = self._unclipped & visible & self._grid.clear_tiles
+        count = np.count_nonzero(witnesses)
+        if count < TELLING_SHARE * self._grid.frame_tiles and not self._fill_a_region(witnesses):
+            return 1.0
+        gain = median_ratio(self._fit[RATIO], witnesses, int(count))
+        return gain if abs(gain - 1) > STEADY else 1.0
+
+    def _fill_a_region(self, tiles: Array) -> bool:
+        """Whether these few tiles are most of what is watched, and show the background's pattern."""
+        if 2 * np.count_nonzero(tiles) <= np.count_nonzero(self._grid.clear_tiles):
+            return False
+        seen, known = self.frame.variance[tiles].sum(), self._background.variance[tiles].sum()
+        return bool(self._fit[COVARIANCE, tiles].sum() > SAME_PATTERN * np.sqrt(seen * known + 1))
+
+
+def in_light_of(background: Array, cells: Array, gain: float) -> Array:
+    """Take an exposure of `gain` out of the cells."""
+    if gain == 1:
+        return cells
+    corrected = np.empty_like(cells)
+    expose(cells, fixed_point(1 / gain), background, corrected)
+    return corrected

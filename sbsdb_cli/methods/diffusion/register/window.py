@@ -1,0 +1,70 @@
+"""The window: the frames just ahead. Its kernel tells which tiles are moving now."""
+
+from collections import deque
+from typing import NamedTuple
+
+from sbsdb_cli.core.frames import Array, Frame, Picture
+from sbsdb_cli.core.sliding import affinities
+from sbsdb_cli.methods.diffusion.model.memory import Memory
+from sbsdb_cli.methods.diffusion.model.plate import Plate
+from sbsdb_cli.methods.diffusion.model.scene import Scene
+from sbsdb_cli.methods.diffusion.parameters import WINDOW_EPSILON
+from sbsdb_cli.methods.diffusion.register.exposure import Lighting, in_light_of
+from sbsdb_cli.methods.diffusion.register.shift import Shift, aligned_with, unshifted_picture
+from sbsdb_cli.methods.diffusion.tiles import tile_distances
+
+AHEAD = 4  # frames, at most; the judge is trained on no more
+
+
+class View(NamedTuple):
+    """A frame, brought to the scene's position and exposure."""
+
+    frame: Frame
+    as_filmed: Array
+    shift: Shift
+    lighting: Lighting
+    gain: float
+    cells: Array  # like the background wherever the frame does not show the scene
+
+    def aligned_picture(self, plate: Plate) -> Picture:
+        return unshifted_picture(self.frame.picture, self.shift.times(plate.grid.cell), plate.picture)
+
+
+class Window:
+    def __init__(self, size: int, follows_exposure: bool) -> None:
+        self._size, self._follows_exposure = size, follows_exposure
+        self.views: deque[View] = deque()
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.views) == self._size
+
+    def push(self, frame: Frame, scene: Scene) -> None:
+        memory, grid = scene.memory, scene.grid
+        as_filmed = grid.cells_of(frame.picture)
+        shift = memory.anchor.shift_of(as_filmed[0])
+        aligned = aligned_with(memory.background, as_filmed, shift, grid.ignored)
+        lighting = Lighting(aligned, memory.shading, grid)
+        gain = lighting.exposure(scene.visible_tiles) if self._follows_exposure else 1.0
+        self.views.append(
+            View(frame, as_filmed, shift, lighting, gain, in_light_of(memory.background, aligned, gain))
+        )
+
+    def realign(self, scene: Scene) -> None:
+        """Enter the waiting frames again, after the scene has changed under them."""
+        waiting, self.views = self.views, deque()
+        for view in waiting:
+            self.push(view.frame, scene)
+
+    @property
+    def ahead(self) -> Array | None:
+        """The cells that the judge compares the first frame with."""
+        return self.views[min(AHEAD, len(self.views) - 1)].cells if len(self.views) > 1 else None
+
+    def still_tiles(self, memory: Memory, wanted: Array | None = None) -> Array:
+        """Where the first frame has a high degree in the window's kernel. Its row is measured only when asked
+        for, and is right in the wanted tiles only."""
+        first, *others = (view.cells for view in self.views)
+        distances = tile_distances(first, others, wanted)
+        row = affinities(distances, WINDOW_EPSILON * memory.epsilon)
+        return 2 * row.sum(axis=0) >= len(row)
