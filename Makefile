@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 SAMPLE := sample_videos/street.avi
 
-.PHONY: demo test test-oldest lint paper accuracy bench docs fuzz clean
+.PHONY: demo test test-oldest lint paper accuracy bench train docs fuzz clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/.core
@@ -37,6 +37,13 @@ accuracy: $(VENV)/.bench
 bench: $(VENV)/.bench $(VENV)/.dvr-scan
 	$(BIN)/python -m benchmarks.speed --dvr-scan $(VENV)/dvr-scan/bin/dvr-scan $(ARGS)
 
+# The MALLOC settings keep the C library from giving back memory that the next step needs again.
+train: $(VENV)/.train
+	mkdir -p out
+	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/python -m training out/weights.npy $(ARGS)
+	$(if $(ARGS),,cp out/weights.npy sbsdb_cli/methods/diffusion/judge/weights.npy)
+
 docs: $(VENV)/.core
 	$(BIN)/python docs/make_reference.py > docs/commands.md
 	$(BIN)/sbsdb preview $(SAMPLE) --out out/preview.png --at 40 --exclude 0,0,256,40
@@ -59,6 +66,6 @@ $(VENV)/.dvr-scan: $(VENV)/.core
 	$(VENV)/dvr-scan/bin/pip install --quiet dvr-scan-headless
 	touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.core
+$(VENV)/.dev $(VENV)/.bench $(VENV)/.train: $(VENV)/.%: $(VENV)/.core
 	$(PIP) --no-binary trackpy --editable '.[$*]'
 	touch $@

@@ -1,0 +1,114 @@
+"""Scenes -> what the judge is shown and should say, with the given weights' own masks feeding the memory."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sbsdb_cli.core.frames import Array, Extent, Sampling
+from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.methods.diffusion.judge.case import Case
+from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
+from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
+from sbsdb_cli.methods.diffusion.measure.evidence import colour_distances
+from sbsdb_cli.methods.diffusion.method import DiffusionMethod
+from sbsdb_cli.methods.diffusion.model.shadows import Shadows
+from sbsdb_cli.methods.diffusion.parameters import SAMPLES
+from sbsdb_cli.methods.diffusion.register.shift import unshifted
+from sbsdb_cli.read import open_source
+from training.scenes import make_scene
+from training.scenes.stage import Dice
+
+CROP = 12  # blocks a side
+CROPS_IN_A_SCENE = 10
+IGNORED = -1  # as a label; the others run from 0 to SURE
+SURE = 100
+PLAIN_TO_SEE, UNSEEN_SHARE = 12, 0.4  # levels of an object's contrast, and the share of that in the evidence
+
+
+class Examples(NamedTuple):
+    """Crops of frames. Only their changed blocks are kept, row by row."""
+
+    blocks: Array  # bool (crops, CROP, CROP)
+    planes: Array  # int8 (changed blocks, BLOCK, BLOCK, PLANES)
+    labels: Array  # int8 (changed blocks, BLOCK, BLOCK)
+
+
+def _labels(case: Case, truth: Array) -> Array:
+    """An object that the background has swallowed cannot be seen, so it teaches nothing."""
+    cover, contrast = truth
+    is_unseen = colour_distances(case.cells, case.scene.background) < UNSEEN_SHARE * contrast
+    swallowed = cv2.blur(((contrast >= PLAIN_TO_SEE) & is_unseen).astype(np.float32), (3, 3)) > 0.7
+    is_ignored = (cv2.dilate(swallowed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0) & (cover > 0)
+    return np.where(is_ignored, IGNORED, cover.astype(np.int32) * SURE // 255).astype(np.int8)
+
+
+def _varied(dice: Dice, case: Case, others: Sequence[Case]) -> Case:
+    """Sometimes without a future or a past, or against one other picture, as in priming."""
+    scene, ahead = case.scene, case.ahead
+    match dice.pick({"as it is": 66, "no future": 5, "no past": 11, "two pictures": 18}):
+        case "no future":
+            ahead = None
+        case "no past":
+            scene = scene._replace(last=None)
+        case "two pictures":
+            other = others[dice.numpy.integers(len(others))]
+            scene, ahead = scene.of_picture(other.cells if dice.chance(0.7) else scene.background), None
+            scene = scene._replace(shadow_steps=Shadows().steps)
+    return Case(case.judge, scene, case.cells, ahead)
+
+
+def _in_blocks(cells: Array) -> Array:
+    rows, columns = cells.shape[0] // BLOCK, cells.shape[1] // BLOCK
+    return cells.reshape(rows, BLOCK, columns, BLOCK, *cells.shape[2:]).swapaxes(1, 2)
+
+
+def _crop(dice: Dice, case: Case, truth: Array) -> Examples | None:
+    blocks = changed_blocks(case.evidence.contrast, dice.pick({1: 9, 4: 1}))
+    if not blocks.any():
+        return None
+    labels = _in_blocks(_labels(case, truth))
+    interest = blocks * (0.2 + (labels > 0).any(axis=(2, 3)))
+    middle = np.unravel_index(
+        dice.numpy.choice(blocks.size, p=interest.ravel() / interest.sum()), blocks.shape
+    )
+    top, left = np.clip(
+        np.subtract(middle, dice.numpy.integers(3, CROP - 3, 2)), 0, np.subtract(blocks.shape, CROP)
+    )
+    box = np.s_[top : top + CROP, left : left + CROP]
+    planes = _in_blocks(case.planes_in(blocks).swapaxes(1, 2))
+    return Examples(blocks[box][None], planes[box][blocks[box]].astype(np.int8), labels[box][blocks[box]])
+
+
+def examples_from(scene: Path, weights: Array, seed: int) -> Examples | None:
+    """`scene` is its video. Some are primed from a short opening, which leaves ghosts."""
+    dice, source = Dice(seed), open_source(str(scene), threads=1)
+    first = source.info.first
+    method = DiffusionMethod(
+        DiffusionSettings(window=dice.pick({5: 9, 3: 1})), first, Extent(first.luma.size), weights
+    )
+    method.prime(source.sample(Sampling(SAMPLES, dice.pick({24: 6, 0: 4}))), None)
+    with np.load(scene.with_suffix(".npz")) as truths:
+        chosen = set(dice.numpy.choice(list(truths), CROPS_IN_A_SCENE, replace=False))
+        found = [one for one in method.process(source.frames()) if str(one.frame.number) in chosen]
+        labelled = [(one.case, truths[str(one.frame.number)], one.view.shift) for one in found]
+    crops = [
+        _crop(
+            dice,
+            _varied(dice, case, [one.case for one in found]),
+            unshifted(truth, shift, np.zeros_like(truth)),
+        )
+        for case, truth, shift in labelled
+    ]
+    kept = list(filter(None, crops))
+    return Examples(*map(np.concatenate, zip(*kept, strict=True))) if kept else None
+
+
+def examples_from_seed(seed: int, weights: Array) -> Examples | None:
+    cv2.setNumThreads(0)  # each core has its own scene
+    with TemporaryDirectory() as folder:
+        make_scene(seed, Path(folder))
+        return examples_from(Path(folder, f"{seed}.mkv"), weights, seed + 1)

@@ -1,0 +1,91 @@
+"""The judge in PyTorch, built from the package's own table of layers."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.methods.diffusion.judge.layers import (
+    ACTIVATION_BITS,
+    BLOCK,
+    LAYERS,
+    PLANE_BITS,
+    WEIGHT_BITS,
+    Layer,
+    Tap,
+    inputs_of,
+)
+
+COMPUTED = dict(list(LAYERS.items())[1:])
+LARGEST_WEIGHT = 7.9  # that fits in 16 bits
+
+
+def _joined(values: Tensor, places: Tensor, shape: torch.Size) -> Tensor:
+    """From the judged blocks to whole crops, with zeros in the others. Channels come last in both."""
+    (crops, rows, columns), (side, _, channels) = shape, values.shape[1:]
+    whole = values.new_zeros(crops * rows * columns, side, side, channels).index_copy_(0, places, values)
+    whole = whole.view(crops * rows, columns, side, side * channels).transpose(1, 2)
+    return whole.reshape(crops, rows * side, columns * side, channels)
+
+
+def _parted(whole: Tensor, places: Tensor, side: int) -> Tensor:
+    width, channels = whole.shape[2:]
+    blocks = whole.reshape(-1, side, width // side, side * channels).transpose(1, 2)
+    return blocks.reshape(-1, side, side, channels).index_select(0, places)
+
+
+def _convolved(layer: Layer, tap: Tap, values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+    """Channels come last."""
+    kernel, values = (
+        weights.reshape(len(weights), tap.side, tap.side, -1).permute(0, 3, 1, 2),
+        values.permute(0, 3, 1, 2),
+    )
+    stride, padding = 2 if tap.side == 2 else 1, tap.dilation if tap.side == 3 else 0
+    result = functional.conv2d(values, kernel, bias, stride, padding, tap.dilation)
+    if LAYERS[tap.layer].level > layer.level:
+        result = functional.interpolate(result, scale_factor=2)
+    return result.permute(0, 2, 3, 1)
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.ParameterDict(
+            {
+                name: torch.randn(layer.channels, inputs_of(layer)) * (1.5 / inputs_of(layer)) ** 0.5
+                for name, layer in COMPUTED.items()
+            }
+        )
+        self.biases = nn.ParameterDict(
+            {name: torch.zeros(layer.channels) for name, layer in COMPUTED.items()}
+        )
+
+    def forward(self, blocks: Tensor, planes: Tensor) -> Tensor:
+        """From the fields of `Examples` to the log-odds of each cell, in the shape of its labels."""
+        places, values = blocks.flatten().nonzero()[:, 0], {"planes": planes}
+        for name, layer in COMPUTED.items():
+            matrix = self.weights[name] / (1 << PLANE_BITS if layer.taps[0].layer == "planes" else 1)
+            widths = [LAYERS[tap.layer].channels * tap.side**2 for tap in layer.taps]
+            total, bias = None, self.biases[name].to(planes.dtype)
+            for tap, weights in zip(layer.taps, matrix.to(planes.dtype).split(widths, dim=1), strict=True):
+                if tap.side == 3:  # it reads across the borders of the blocks
+                    whole = _convolved(
+                        layer, tap, _joined(values[tap.layer], places, blocks.shape), weights, bias
+                    )
+                    part = _parted(whole, places, BLOCK >> layer.level)
+                else:
+                    part = _convolved(layer, tap, values[tap.layer], weights, bias)
+                total, bias = part if total is None else total + part, None
+            values[name] = total if name == "odds" else total.relu()
+        return values["odds"].reshape(-1, 4, 4, 4, 4).transpose(2, 3).reshape(-1, BLOCK, BLOCK).float()
+
+    def in_integers(self) -> Array:
+        """As `judge.network.shipped_weights` gives them."""
+        parts = []
+        for name, layer in COMPUTED.items():
+            extra_bits = (ACTIVATION_BITS - PLANE_BITS) * (layer.taps[0].layer == "planes")
+            parts.append(self.weights[name].detach().numpy().ravel() * (1 << WEIGHT_BITS + extra_bits))
+            rounding = 1 << WEIGHT_BITS - 1
+            parts.append(self.biases[name].detach().numpy() * (1 << WEIGHT_BITS + ACTIVATION_BITS) + rounding)
+        return np.rint(np.concatenate(parts)).astype(np.int32)

@@ -1,0 +1,92 @@
+"""A seeded generator of scenes with exact truth."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from training.scenes import escorts, recording
+from training.scenes.acting import draw, sprites_of
+from training.scenes.cast import cast_for
+from training.scenes.grounds.places import place
+from training.scenes.grounds.plain import plain
+from training.scenes.stage import HEIGHT, WIDTH, Array, Dice, Shot, Stage
+from training.scenes.things.suspension import suspension
+from training.scenes.troubles import controls, dimness, foliage, light, mount, stars, water, weather, web
+
+LENGTH = 120  # frames
+LABELLED_EVERY = 3
+THINNEST = 0.45  # of a pixel; a thing that covers no pixel whole counts where it covers most
+
+# The share of the scenes that have each. They act in this order.
+GROUNDS = {place: 8, plain: 2.8}
+BEHIND = {water.water: 0.17, foliage.foliage: 0.22, light.dapples: 0.06, stars.stars: 0.04}
+SUSPENDED = 0.12  # of the scenes on a plain ground
+ESCORTS = {
+    escorts.reflections: 0.13,
+    escorts.sun_shadows: 0.4,
+    escorts.soft_shadows: 0.42,
+    escorts.wakes: 0.04,
+    escorts.headlights: 0.05,
+}
+IN_FRONT = {
+    foliage.foliage_in_front: 0.04,
+    dimness.darkness: 0.14,
+    light.clouds: 0.1,
+    light.sunshine: 0.1,
+    light.lamp: 0.15,
+    light.fixtures: 0.09,
+    light.stray_shadows: 0.05,
+    light.beam: 0.07,
+    dimness.fog: 0.12,
+    weather.precipitation: 0.13,
+    web.web: 0.04,
+    mount.shimmer: 0.04,
+    mount.shake: 0.24,
+    controls.refocusing: 0.09,
+    controls.exposure: 0.35,
+    controls.white_balance: 0.1,
+    controls.infrared: 0.06,
+}
+
+
+def _truth(shot: Shot) -> Array:
+    """uint8 (2, height, width): how much of each pixel is object, and that object's contrast in levels."""
+    cover = shot.cover / np.maximum(cv2.dilate(shot.cover, np.ones((3, 3), np.uint8)), THINNEST)
+    return np.stack([cv2.convertScaleAbs(cover, alpha=255), cv2.convertScaleAbs(shot.contrast) // 4 * 4])
+
+
+def make_scene(seed: int, folder: Path) -> None:
+    """Write SEED.mkv, and SEED.npz with the truth of some frames under their numbers."""
+    dice = Dice(seed)
+    ground = dice.pick(GROUNDS)
+    stage = Stage(dice, LENGTH, dice.scale(8, 50), ground is plain)
+    stage.ground = ground(stage).clip(1, 270).astype(np.float32)
+    behind, followers, in_front = (
+        {make: make(stage) for make, share in kinds.items() if dice.chance(share)}
+        for kinds in (BEHIND, ESCORTS, IN_FRONT)
+    )
+    if stage.is_plain and dice.chance(SUSPENDED):
+        behind = {suspension: suspension(stage)}
+    courses, shutter = map(sprites_of, cast_for(stage)), dice.pick({0: 1, dice.between(0.1, 1): 1.3})
+    sense, truths = recording.sensor(stage, dimness.darkness in in_front), {}
+
+    def frames() -> Iterator[Array]:
+        for index, everyone in enumerate(zip(*courses, strict=True)):
+            shot = Shot(index, stage.ground.copy(), *np.zeros((2, HEIGHT, WIDTH), np.float32))
+            sprites = sorted(filter(None, everyone), key=lambda sprite: sprite.foot[1])
+            for effect in behind.values():
+                effect(shot)
+            for escort in followers.values() if sprites else ():
+                escort(shot, sprites)
+            for sprite in sprites:
+                draw(shot, sprite, shutter)
+            for effect in in_front.values():
+                effect(shot)
+            if index % LABELLED_EVERY == 0:
+                truths[str(index + 1)] = _truth(shot)
+            yield sense(shot.picture)
+
+    recording.write(stage, frames(), folder / f"{seed}.mkv")
+    np.savez_compressed(folder / f"{seed}.npz", **truths)

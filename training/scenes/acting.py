@@ -1,0 +1,71 @@
+"""Drawing the objects into a frame, with the truth of what they cover."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from training.scenes.cast import Actor
+from training.scenes.stage import HEIGHT, WIDTH, Array, Shot
+
+Box = tuple[slice, slice]
+STRIDE = 0.8  # sizes of an object, for one round of its poses
+
+
+class Sprite(NamedTuple):
+    """An object in one frame."""
+
+    pose: Array
+    matrix: Array  # (2, 3), from the pose to the frame
+    size: float
+    foot: Array  # x and y of where it stands
+    step: Array  # since the last frame
+    is_upright: bool
+
+
+def placed(picture: Array, matrix: Array) -> tuple[Box, Array] | None:
+    """The part of the frame that the warped picture reaches, and its pixels there."""
+    height, width = picture.shape[:2]
+    corners = matrix @ np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+    left, top = np.maximum(corners.min(axis=1), 0).astype(int).tolist()
+    right, bottom = np.minimum(corners.max(axis=1) + 1, (WIDTH, HEIGHT)).astype(int).tolist()
+    if right <= left or bottom <= top:
+        return None
+    shifted = matrix - np.array([[0, 0, left], [0, 0, top]])
+    return np.s_[top:bottom, left:right], cv2.warpAffine(picture, shifted, (right - left, bottom - top))
+
+
+def sprites_of(actor: Actor) -> Iterator[Sprite | None]:
+    """For each frame. None while it is far out of view."""
+    steps = np.diff(actor.places, axis=0, prepend=actor.places[:1])
+    figure, walked = actor.figure, np.hypot(*steps.T).cumsum()
+    heading = np.arctan2(*(actor.places[-1] - actor.places[0])[::-1])
+    for place, step, distance in zip(actor.places, steps, walked, strict=True):
+        if max(np.abs(place - (WIDTH / 2, HEIGHT / 2)) - (WIDTH / 2, HEIGHT / 2)) > 2 * actor.size:
+            yield None
+            continue
+        zoom = float(np.clip(1 + actor.perspective * (place[1] / HEIGHT - 0.6), 0.2, 1.6))
+        pose = figure.poses[int(distance / (STRIDE * actor.size) * len(figure.poses)) % len(figure.poses)]
+        if figure.turns and np.hypot(*step) > 0.02 * actor.size:
+            heading = np.arctan2(step[1], step[0])
+        matrix = cv2.getRotationMatrix2D((len(pose) / 2,) * 2, -np.degrees(heading) * figure.turns, zoom)
+        matrix[:, 2] += place - len(pose) / 2
+        if figure.is_crisp:
+            zoom, matrix = 1, np.column_stack([np.eye(2), np.rint(place - len(pose) / 2)])
+        foot = np.add(place, (0, zoom * figure.foot))
+        yield Sprite(pose, matrix, zoom * actor.size, foot, step, figure.foot > 0)
+
+
+def draw(shot: Shot, sprite: Sprite, shutter: float) -> None:
+    """`shutter` is the share of the time between two frames for which it is open."""
+    if not (found := placed(sprite.pose, sprite.matrix)):
+        return
+    box, pixels = found
+    smear = tuple(int(shutter * abs(part)) | 1 for part in sprite.step)
+    pixels = cv2.blur(pixels, smear) if max(smear) > 1 else pixels
+    opacity, behind = pixels[..., 3], shot.picture[box]
+    change = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB) - behind * cv2.merge([opacity] * 3)
+    behind += change
+    shot.contrast[box] = np.maximum(shot.contrast[box], np.abs(cv2.cvtColor(change, cv2.COLOR_RGB2GRAY)))
+    shot.cover[box] += opacity * (1 - shot.cover[box])

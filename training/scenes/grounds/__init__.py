@@ -1,0 +1,1 @@
+"""Empty scenes. Each function gives float32 RGB."""

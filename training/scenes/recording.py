@@ -1,0 +1,66 @@
+"""From clean pictures to what a file holds: a lens, a sensor and a codec."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+
+from training.scenes.stage import HEIGHT, WIDTH, Array, Stage, blurred, in_rgb
+
+NOISE_MARGIN = 48  # pixels by which one sheet of noise is moved about
+
+
+def sensor(stage: Stage, is_dark: bool) -> Callable[[Array], Array]:
+    """Gives uint8 RGB."""
+    dice, shape = stage.dice, (HEIGHT + NOISE_MARGIN, WIDTH + NOISE_MARGIN)
+    softness, sharpening = (
+        dice.pick({0: 1, dice.between(0.4, 1.2): 1, dice.between(1.2, 2.2): 0.25}),
+        dice.pick({0: 2, dice.between(0.2, 1.2): 1}),
+    )
+    level = dice.scale(1, 12) if is_dark else dice.pick({dice.scale(0.3, 3): 8, dice.scale(3, 9): 1, 0: 0.7})
+    size, colouring, is_grey = (
+        dice.pick({1: 2, dice.between(1.2, 2.2): 1}),
+        dice.between(0, 0.8),
+        dice.chance(0.22),
+    )
+    sheets = [
+        level * (in_rgb(dice.blotches(shape, size)) + colouring * dice.blotches((*shape, 3), 3))
+        for _ in range(3)
+    ]
+    flicker = dice.scale(0.0003, 0.008)
+
+    def sense(picture: Array) -> Array:
+        picture = blurred(picture, softness)
+        if sharpening:
+            picture = cv2.addWeighted(picture, 1 + sharpening, blurred(picture, 1.2), -sharpening, 0)
+        sheet, top, left = dice.numpy.integers((len(sheets), NOISE_MARGIN, NOISE_MARGIN))
+        noise = sheets[sheet][top : top + HEIGHT, left : left + WIDTH]
+        pixels = cv2.addWeighted(picture, dice.normal(1, flicker), noise, 1, 0, dtype=cv2.CV_8U)
+        return in_rgb(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) if is_grey else pixels
+
+    return sense
+
+
+def write(stage: Stage, frames: Iterable[Array], path: Path) -> None:
+    """The rate only sets how fast the method's memory runs, as all motion is in pixels a frame."""
+    dice = stage.dice
+    codec, quality = dice.pick({"libx264": 6, "mpeg4": 2, "mjpeg": 2}), str(dice.count(2, 10))
+    options = {"qmin": quality, "qmax": quality}
+    if codec == "libx264":
+        options = {"crf": str(dice.pick({round(dice.between(12, 33)): 8, 1: 1})), "preset": "superfast"}
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, Fraction(dice.count(4, 25)), options)
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.thread_count, encoder.gop_size = (
+            WIDTH,
+            HEIGHT,
+            1,
+            dice.count(10, 150),
+        )
+        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        for pixels in frames:
+            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))

@@ -1,0 +1,1 @@
+"""Objects. Each kind is a function that gives a `Figure`."""
