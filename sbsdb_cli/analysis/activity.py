@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sbsdb_cli.analysis.events import Event, EventFinder
-from sbsdb_cli.analysis.motion import moving_areas
+from sbsdb_cli.analysis.motion import with_motion
 from sbsdb_cli.analysis.objects import AREA
+from sbsdb_cli.analysis.passages import Moment, Passages
 from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.frames import Array, ClipInfo
 from sbsdb_cli.core.settings import EventSettings, Position
@@ -23,9 +24,17 @@ def events_in(
     on_frame: Callable[[Result, int], None] = lambda result, moving_area: None,
 ) -> Iterator[Event]:
     finder = EventFinder(settings, info.rate, info.rate_assumed)
-    for result, moving in moving_areas(results):
-        on_frame(result, moving)
-        yield from finder.add(result.number, result.time, moving)
+    passages = Passages(info.first.luma.size, settings.least_duration(info.rate_assumed), info.rate_assumed)
+
+    def moments() -> Iterator[Moment]:
+        for result, moving in with_motion(results):
+            now = Moment(result.number, result.time, int(result.table[moving, AREA].sum()))
+            on_frame(result, now.moving_area)
+            yield from passages.add(now, result.table, moving)
+        yield from passages.settled()
+
+    for moment in moments():
+        yield from finder.add(moment.number, moment.time, moment.moving_area * moment.counts)
     yield from finder.finish()
 
 

@@ -1,0 +1,105 @@
+"""Which motion belongs to something that lasts and travels. A raindrop does not last, and a leaf stays put."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sbsdb_cli.analysis.events import TOLERANCE
+from sbsdb_cli.analysis.objects import AREA, HEIGHT, WIDTH, X, Y
+from sbsdb_cli.core.frames import Array
+
+MOST_OBJECTS = 24  # the largest of a frame are followed; one is enough to make an event
+LOST_SECONDS = 0.4  # for which an object may be missed. Frames further apart cannot be linked, so all count.
+FASTEST = 0.6  # frame sizes a second, by which an object may jump clear of its last box
+LEAST_SEEN = 0.7  # the share of its frames in which an object must be found
+LEAST_TRAVEL, ENOUGH_TRAVEL = 0.012, 0.035  # frame sizes; between the two, half the object's shorter side
+PATIENCE_SECONDS = 10.0  # before it has travelled, for which an object's motion is kept in hand
+
+
+@dataclass
+class Moment:
+    number: int
+    time: float
+    moving_area: int
+    counts: bool = False
+
+
+@dataclass
+class _Passage:
+    origin: tuple[float, float]
+    first: Moment
+    last: Moment
+    row: list[float]  # of the table of objects, when it was last seen
+    sightings: int = 0
+    is_proven: bool = False
+    unproven_motion: deque[Moment] = field(default_factory=deque)
+
+
+class Passages:
+    """Holds each frame back until it is known whether its motion counts."""
+
+    def __init__(self, frame_pixels: int, least_seconds: float, is_rate_assumed: bool) -> None:
+        self._size, self._least_seconds, self._is_rate_assumed = (
+            math.sqrt(frame_pixels),
+            least_seconds,
+            is_rate_assumed,
+        )
+        self._passages: list[_Passage] = []
+        self._held: deque[Moment] = deque()
+        self._last: Moment | None = None
+
+    def add(self, now: Moment, table: Array, moving: Array) -> list[Moment]:
+        """`moving` says which rows of the table move. Returns the frames that are settled, in order."""
+        last, self._last = self._last or now, now
+        step = now.time - last.time
+        self._held.append(now)
+        if self._is_rate_assumed or step > LOST_SECONDS + TOLERANCE:
+            now.counts = last.counts = True
+        self._passages = [
+            one for one in self._passages if now.time - one.last.time <= LOST_SECONDS + TOLERANCE
+        ]
+        if len(table) and not self._is_rate_assumed:
+            largest = np.argsort(-table[:, AREA], kind="stable")[:MOST_OBJECTS]
+            self._follow(now, step, table[largest], moving[largest].tolist())
+        waiting = [one.unproven_motion[0].number for one in self._passages if one.unproven_motion]
+        return self.settled(min([now.number, *waiting]) if waiting or now.moving_area else now.number + 1)
+
+    def settled(self, before: float = math.inf) -> list[Moment]:
+        count = sum(moment.number < before for moment in self._held)
+        return [self._held.popleft() for _ in range(count)]
+
+    def _follow(self, now: Moment, step: float, table: Array, moving: list[bool]) -> None:
+        known = np.array([one.row for one in self._passages]).reshape(-1, table.shape[1])
+        apart = np.abs(table[:, None, X : Y + 1] - known[:, X : Y + 1])
+        gaps = (apart - (table[:, None, WIDTH : HEIGHT + 1] + known[:, WIDTH : HEIGHT + 1]) / 2).max(axis=2)
+        candidates = list(self._passages)
+        for row, moves, is_near, distances in zip(
+            table.tolist(), moving, gaps <= FASTEST * self._size * step, apart.sum(axis=2), strict=True
+        ):
+            near = [index for index in np.flatnonzero(is_near) if candidates[index].last is not now]
+            if near:
+                passage = candidates[
+                    min(near, key=lambda index: (not candidates[index].is_proven, distances[index]))
+                ]
+            else:
+                self._passages.append(passage := _Passage((row[X], row[Y]), now, now, row))
+            passage.last, passage.row, passage.sightings = now, row, passage.sightings + 1
+            passage.is_proven = passage.is_proven or self._is_proven(passage, step)
+            motion = passage.unproven_motion
+            motion += [now] * moves
+            while motion and (passage.is_proven or now.time - motion[0].time > PATIENCE_SECONDS):
+                motion[0].counts |= passage.is_proven
+                motion.popleft()
+
+    def _is_proven(self, passage: _Passage, step: float) -> bool:
+        first, last, row = passage.first, passage.last, passage.row
+        far = min(
+            max(min(row[WIDTH], row[HEIGHT]) / 2, LEAST_TRAVEL * self._size), ENOUGH_TRAVEL * self._size
+        )
+        return (
+            last.time - first.time + step >= self._least_seconds - TOLERANCE
+            and passage.sightings >= LEAST_SEEN * (last.number - first.number + 1)
+            and math.dist(passage.origin, (row[X], row[Y])) >= far
+        )
