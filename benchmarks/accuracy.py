@@ -23,10 +23,10 @@ from benchmarks.peers import PYBGS, frames_of
 from benchmarks.without import MECHANISMS
 from sbsdb_cli import find_events
 from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
-from sbsdb_cli.core.conversion import Converter
-from sbsdb_cli.core.limits import usable_cores
 from sbsdb_cli.evaluation import evaluate, labelled_frames
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read import open_source
+from sbsdb_cli.runtime.limits import usable_cores
 
 Tool = Callable[[Path, Path], list[str]]  # (input, folder of masks) -> command line
 

@@ -15,7 +15,7 @@ import av
 import imageio.v3 as iio
 import tifffile
 
-from sbsdb_cli.core.process import keep_freed_memory
+from sbsdb_cli.runtime.process import keep_freed_memory
 from sbsdb_cli.write.png import encode_png
 from sbsdb_cli.write.video import LOSSLESS_H264, WATCHABLE_H264
 

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.without MECHANISM run ...` is `sbsdb run ...` with that part of the default method off."""
+"""`python -m benchmarks.without MECHANISM run ...` is `sbsdb run ...` without that part of the method."""
 
 import sys
 from pkgutil import resolve_name

@@ -7,7 +7,7 @@ INTERRUPTED = 130  # the exit status after Ctrl-C
 
 def main() -> None:
     try:
-        from sbsdb_cli.core import process
+        from sbsdb_cli.runtime import process
 
         process.exit_on_signals()
     except KeyboardInterrupt:

@@ -2,85 +2,65 @@
 
 import logging
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from fractions import Fraction
-from numbers import Integral
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from numpy.typing import ArrayLike
 
 from sbsdb_cli.analysis.activity import events_in
 from sbsdb_cli.analysis.events import Event
 from sbsdb_cli.analysis.result import Result, array_of
-from sbsdb_cli.core.errors import SettingsError
+from sbsdb_cli.core.errors import SbsdbError
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.options import settings_from
-from sbsdb_cli.core.settings import Basis, Polarity
 from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read import open_source
 from sbsdb_cli.read.arrays import array_source
+from sbsdb_cli.settings.declaring import OptionSet
+from sbsdb_cli.settings.options import EventOptions, InputOptions, PathName, RunOptions, Settings
 
-PathName = str | os.PathLike[str]
 Clip = PathName | Iterable[ArrayLike]
-OneRegion = PathName | Sequence[float] | Sequence[Sequence[float]] | Array
+Keywords = ParamSpec("Keywords")
+Answer = TypeVar("Answer", covariant=True)
 
 log = logging.getLogger("sbsdb")
 log.addHandler(logging.NullHandler())
 
 
-class InputOptions(TypedDict, total=False):
-    start: int | float | str  # a frame number, seconds, or "1:30"
-    end: int | float | str
-    fps: float | Fraction | str
-    timeout: float
-    channel: int
-    insecure: bool
-    roi: OneRegion | Sequence[OneRegion]
-    exclude: OneRegion | Sequence[OneRegion]
+class _OfAClip(Protocol[Keywords, Answer]):
+    def __call__(self, clip: Clip, *_: Keywords.args, **options: Keywords.kwargs) -> Answer: ...
 
 
-class Options(InputOptions, total=False):
-    """The command line's options, with the same defaults."""
-
-    method: Literal["diffusion", "paper", "eigen"]
-    window: int | Literal["all"]
-    min_area: int
-    max_area: int
-    reference: PathName
-    freeze: bool
-    sensitivity: float
-    absorb_after: float | Literal["never"]
-    priming: float
-    blocks: tuple[int, int] | str
-    overlap: int
-    epsilon: float | Literal["auto"]
-    basis: Basis
-    no_stretch: bool
-    polarity: Polarity
-    mu: float | Literal["auto"]
-    rank: int | Literal["auto"]
+def _taking(
+    options: Callable[Keywords, OptionSet],
+) -> Callable[[Callable[..., Answer]], _OfAClip[Keywords, Answer]]:
+    """Tells type checkers that a function's keyword arguments are these options."""
+    return lambda function: function
 
 
-class EventOptions(Options, total=False):
-    merge: float
-    min_duration: float
+def _with_keywords(message: str) -> str:
+    """A message that names flags, as a caller of the API would write them."""
+    names = {option.flag: name for name, option in Settings.declared().items()}
+    return re.sub(r"(?<![^\s(])--[a-z-]+(?![\w./])", lambda flag: names.get(flag[0], flag[0]), message)
 
 
 @contextmanager
-def _analysis(clip: Clip, threads: int | None, options: Mapping[str, Any], kind: Any) -> Iterator[Analysis]:
-    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
-        raise SettingsError(f"threads must be 1 or more, not {threads!r}")
-    settings, threads = settings_from(options, kind.__optional_keys__), int(threads or 0)
-    if isinstance(clip, str | os.PathLike):
-        source = open_source(os.fspath(clip), settings.reading, threads=threads)
-    else:
-        source = array_source(clip, settings.reading)
-    with closing(source):
-        analysis = Analysis(source, settings, threads)
-        yield analysis
+def _analysis(clip: Clip, options: Mapping[str, Any], allowed: type[OptionSet]) -> Iterator[Analysis]:
+    try:
+        allowed.check_names(options)
+        settings = Settings(**options)
+        if isinstance(clip, str | os.PathLike):
+            source = open_source(os.fspath(clip), settings, threads=settings.threads or 0)
+        else:
+            source = array_source(clip, settings)
+        with closing(source):
+            yield (analysis := Analysis(source, settings, settings.threads or 0))
+    except SbsdbError as error:
+        error.args = (_with_keywords(str(error)),)
+        raise
     for warning in source.warnings:
-        log.warning(warning)
+        log.warning(_with_keywords(warning))
     if analysis.damage:
         raise analysis.damage
 
@@ -91,9 +71,8 @@ def _begun(items: Generator[Any, None, None]) -> Any:
     return items
 
 
-def separate(
-    clip: Clip, *, threads: int | None = None, **options: Unpack[Options]
-) -> Generator[Result, None, None]:
+@_taking(RunOptions)
+def separate(clip: Clip, **options: Any) -> Generator[Result, None, None]:
     """A result for each frame of a file, a stream or an iterable of grey or RGB arrays.
 
     >>> import numpy as np
@@ -107,7 +86,7 @@ def separate(
 
     def results() -> Generator[Result | None, None, None]:
         with ExitStack() as stack:
-            analysis = stack.enter_context(_analysis(clip, threads, options, Options))
+            analysis = stack.enter_context(_analysis(clip, options, RunOptions))
             running = stack.enter_context(analysis.running(lambda result: result.mask))
             yield None
             yield from running
@@ -115,22 +94,22 @@ def separate(
     return _begun(results())
 
 
-def find_events(
-    clip: Clip, *, threads: int | None = None, **options: Unpack[EventOptions]
-) -> Generator[Event, None, None]:
+@_taking(EventOptions)
+def find_events(clip: Clip, **options: Any) -> Generator[Event, None, None]:
     """The spans in which something moved, each as soon as it is over."""
 
     def events() -> Generator[Event | None, None, None]:
         with ExitStack() as stack:
-            analysis = stack.enter_context(_analysis(clip, threads, options, EventOptions))
+            analysis = stack.enter_context(_analysis(clip, options, EventOptions))
             running = stack.enter_context(analysis.running(lambda result: result.table))
             yield None
-            yield from events_in(running, analysis.settings.events, analysis.source.info)
+            yield from events_in(running, analysis.settings, analysis.source.info)
 
     return _begun(events())
 
 
-def clean_plate(clip: Clip, *, threads: int | None = None, **options: Unpack[InputOptions]) -> Array:
+@_taking(InputOptions)
+def clean_plate(clip: Clip, **options: Any) -> Array:
     """One picture of the empty scene."""
-    with _analysis(clip, threads, options, InputOptions) as analysis:
+    with _analysis(clip, options, InputOptions) as analysis:
         return array_of(analysis.plate().picture)

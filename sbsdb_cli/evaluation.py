@@ -10,7 +10,7 @@ import numpy as np
 from sbsdb_cli.analysis.scores import Score
 from sbsdb_cli.core.errors import InputError, SettingsError, reported_as
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.names import is_live, shown
+from sbsdb_cli.filenames.names import is_live, shown
 from sbsdb_cli.read import Source, open_source
 from sbsdb_cli.read.source import OPEN_END
 from sbsdb_cli.write.record import Record, record_path

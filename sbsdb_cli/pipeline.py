@@ -1,29 +1,36 @@
-"""Reader -> method -> results: the one path that frames take, for every command and for the Python API."""
+"""Reader -> method -> results: the one path that frames take, with its threads, queues and priming.
+
+It imports numba only when the first result is asked for, so that `head_start` can decode meanwhile.
+"""
 
 import math
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.core.errors import DamagedInputError, SettingsError
+from sbsdb_cli.core.errors import DamagedInputError
 from sbsdb_cli.core.frames import Extent, Frame
-from sbsdb_cli.core.limits import check_memory, usable_cores
-from sbsdb_cli.core.settings import LIVE_PRIMING, DiffusionSettings, Settings
-from sbsdb_cli.core.threads import Queue, mapped, read_ahead, workers
-from sbsdb_cli.methods import Method, make_method
+from sbsdb_cli.methods import METHODS, Method
 from sbsdb_cli.methods.confinement import Confinement, Uncropped
 from sbsdb_cli.methods.sampling import describe, whole_clip
 from sbsdb_cli.read import Source
 from sbsdb_cli.read.reference import Reference
 from sbsdb_cli.read.regions import watched_pixels
+from sbsdb_cli.read.source import RereadableSource
+from sbsdb_cli.runtime.limits import check_memory, usable_cores
+from sbsdb_cli.runtime.threads import Queue, mapped, read_ahead, workers, write_behind
+from sbsdb_cli.settings.options import Settings
+
+if TYPE_CHECKING:
+    from sbsdb_cli.analysis.result import Result
 
 OnFrame = Callable[[int | None], None]  # hears of each frame done, with the number expected in all
 
 QUEUE_BYTES = 24_000_000  # evens out keyframes and memory updates, at any frame size
-SHORTEST_QUEUE, LONGEST_QUEUE = 2, 96
-LOT_BYTES, LARGEST_LOT = 2_000_000, 16
+SHORTEST_QUEUE, LONGEST_QUEUE = 2, 96  # frames
+BATCH_BYTES, LARGEST_BATCH = 2_000_000, 16  # of the frames that one thread hands another at a time
 PICTURES_IN_QUEUES = 4  # for each place: a frame going in, and the frame, mask and others coming out
 
 
@@ -31,29 +38,34 @@ class Analysis:
     """One pass over a source. With one thread, all work is done on the caller's."""
 
     def __init__(
-        self,
-        source: Source,
-        settings: Settings,
-        threads: int = 0,
-        on_frame: OnFrame = lambda expected: None,
-        opening: Future[list[Frame]] | None = None,
+        self, source: Source, settings: Settings, threads: int = 0, on_frame: OnFrame = lambda expected: None
     ) -> None:
-        """`opening` is the default method's sample, if that is being read already."""
-        self.source, self.settings, self._on_frame, self._opening = source, settings, on_frame, opening
+        self.source, self.settings, self._on_frame = source, settings, on_frame
         self.threads = threads or usable_cores()
         first = source.info.first
+        self._sampling = METHODS[settings.method].sampling(settings, first, source.info.is_live)
+        self._opening: Future[list[Frame]] | None = None
         self._reference = None if settings.reference is None else Reference(settings.reference, source)
-        self.watched = watched_pixels(settings.selection, first.luma.shape, source.name)
+        self.watched = watched_pixels(settings, first.luma.shape, source.name)
         self._confinement = None if self.watched is None else Confinement(self.watched)
         self._extent = self._confinement.extent if self._confinement else Extent(first.luma.size)
-        lot = 1 if source.info.is_live else min(max(LOT_BYTES // first.nbytes, 1), LARGEST_LOT)
+        batch = 1 if source.info.is_live else min(max(BATCH_BYTES // first.nbytes, 1), LARGEST_BATCH)
         places = min(max(QUEUE_BYTES // first.nbytes, SHORTEST_QUEUE), LONGEST_QUEUE)
-        self.queue = (
-            Queue(max(places // lot, SHORTEST_QUEUE + (lot > 1)), lot) if self.threads > 1 else Queue(0)
+        self._queue = (
+            Queue(max(places // batch, SHORTEST_QUEUE + (batch > 1)), batch) if self.threads > 1 else Queue(0)
         )
         self.first_number = self.count = 0
         self.damage: DamagedInputError | None = None
         self.notes: list[str] = []
+
+    @contextmanager
+    def head_start(self) -> Iterator[None]:
+        """Begin to decode the samples of the opening now, if the method wants any."""
+        source, sampling = self.source, self._sampling
+        with workers("read") as reader:
+            if sampling and sampling.opening is not None and self.threads > 1 and not source.info.is_live:
+                self._opening = reader.submit(lambda: list(source.sample(sampling)))
+            yield
 
     def _confined(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         return self._confinement.frames(frames) if self._confinement else frames
@@ -70,40 +82,37 @@ class Analysis:
             self.damage = error
 
     def _make_method(self, pool: Executor) -> Method:
-        source, settings = self.source, self.settings.method
-        first = source.info.first
-        if source.info.is_live and isinstance(settings, DiffusionSettings) and settings.priming is None:
-            settings = replace(settings, priming=LIVE_PRIMING)
+        source, first = self.source, self.source.info.first
         seen = self._confinement.cropped(first) if self._confinement else first
-        method = make_method(settings, seen, self._extent, pool)
+        method = METHODS[self.settings.method].make(self.settings, seen, self._extent, pool)
         check_memory(
-            source.name, method.memory_needed + PICTURES_IN_QUEUES * math.prod(self.queue) * first.nbytes
+            source.name, method.memory_needed + PICTURES_IN_QUEUES * math.prod(self._queue) * first.nbytes
         )
-        if self._reference and not method.sampling:
-            raise SettingsError("--reference needs --window all: a sliding window keeps no background")
-        if method.sampling:
-            source.check_sampling(method.sampling)
+        if self._sampling:
+            source.check_sampling(self._sampling)
         self.notes = method.notes
         return method
 
     @contextmanager
-    def running(self, draw: Callable[[Result], object] | None = None) -> Iterator[Iterator[Result]]:
+    def running(self, draw: Callable[["Result"], object] | None = None) -> Iterator[Iterator["Result"]]:
         """Refuses on entry what cannot be done; the work begins with the first result.
 
         `draw` computes what will be read of each result, ahead of time and on other threads.
         """
         with (
-            workers("method", self.threads if self.queue.places else 0) as pool,
+            workers("method", self.threads if self._queue.places else 0) as pool,
             closing(self._results(self._make_method(pool))) as results,
         ):
-            if draw is None or not self.queue.places or self.source.info.is_live:  # looking ahead is a delay
+            if draw is None or not self._queue.places or self.source.info.is_live:  # looking ahead is a delay
                 yield results
             else:
-                yield mapped(pool, lambda result: (draw(result), result)[1], results, math.prod(self.queue))
+                yield mapped(pool, lambda result: (draw(result), result)[1], results, math.prod(self._queue))
 
-    def _results(self, method: Method) -> Generator[Result, None, None]:
-        source, confinement, sampling = self.source, self._confinement, method.sampling
-        queue, opening = self.queue if source.may_read_ahead else Queue(0), None
+    def _results(self, method: Method) -> Generator["Result", None, None]:
+        from sbsdb_cli.analysis.result import Result
+
+        source, confinement, sampling = self.source, self._confinement, self._sampling
+        queue, opening = self._queue if source.may_read_ahead else Queue(0), None
         if sampling and sampling.opening is not None:  # first, as the source may keep those frames
             opening = self._opening.result() if self._opening else list(source.sample(sampling))
         expected, self._opening = source.expected_count, None
@@ -121,11 +130,22 @@ class Analysis:
                 self.first_number = self.first_number or found.frame.number
                 self.count += 1
                 self._on_frame(expected)
-                yield Result(Uncropped(found, confinement) if confinement else found, self.settings.selection)
+                yield Result(Uncropped(found, confinement) if confinement else found, self.settings)
+
+    def write_each(
+        self, results: Iterator["Result"], prepare: Callable[["Result"], Callable[[], None]], is_heavy: bool
+    ) -> None:
+        """Prepare the results on other threads, and there call what that returns, in order. Light work gets
+        one thread, as a second would only contend with it."""
+        write_behind(results, prepare, self._queue, self.threads if is_heavy else 1)
+
+    def rereading(self, numbers: list[int]) -> AbstractContextManager[Iterator[Frame]]:
+        assert isinstance(self.source, RereadableSource)
+        return read_ahead(self.source.pick(numbers), self._queue)
 
     def plate(self) -> Frame:
         """One picture of the empty scene. Ignored pixels are the first frame's."""
-        from sbsdb_cli.methods.clean_plate import clean_plate
+        from sbsdb_cli.methods.diffusion.clean_plate import clean_plate
 
         source = self.source
         sampling = whole_clip(source.info.first)

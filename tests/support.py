@@ -13,9 +13,9 @@ import imageio_ffmpeg
 import numpy as np
 
 from sbsdb_cli.core.frames import Frame, Picture
-from sbsdb_cli.core.settings import DiffusionSettings, Settings
 from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read import open_source
+from sbsdb_cli.settings.options import Settings
 
 SAMPLES = Path(__file__).parent.parent / "sample_videos"
 SBSDB = [sys.executable, "-m", "sbsdb_cli"]
@@ -80,7 +80,7 @@ def analyse(path, settings=None, wanted=frozenset({"mask"})):
     def picture(result, kind):
         return Picture((result.mask,)) if kind == "mask" else getattr(result.separation, kind)()
 
-    with Analysis(open_source(str(path)), Settings(settings or DiffusionSettings())).running() as results:
+    with Analysis(open_source(str(path)), settings or Settings()).running() as results:
         return [Drawn(one.separation.frame, {kind: picture(one, kind) for kind in wanted}) for one in results]
 
 

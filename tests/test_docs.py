@@ -12,14 +12,13 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 
-from sbsdb_cli import api
-from sbsdb_cli.cli import sbsdb as commands
-from sbsdb_cli.core.options import PARSERS
 from tests.support import SAMPLES, moving_square, write_video
 
 ROOT = SAMPLES.parent
 LAYERS = [
     {"core"},
+    {"filenames", "runtime", "compiled"},
+    {"settings", "imaging"},
     {"methods"},
     {"analysis"},
     {"read", "write"},
@@ -53,12 +52,6 @@ def test_the_reference_is_what_the_commands_say():
         runpy.run_path(ROOT / "docs/make_reference.py")["reference"]()
         == (ROOT / "docs/commands.md").read_text()
     )
-
-
-def test_the_commands_and_the_api_have_the_same_options():
-    flags = {one.name for command in commands.commands.values() for one in command.params}
-    assert set(PARSERS) <= flags
-    assert api.EventOptions.__optional_keys__ == set(PARSERS) - {"at", "pad"}
 
 
 def test_the_commands_on_the_sample_run(shell):

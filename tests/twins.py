@@ -1,5 +1,7 @@
 """Random input, for testing each compiled kernel against its plain NumPy twin."""
 
+from contextlib import contextmanager
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,9 +11,42 @@ randoms = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 depths = st.sampled_from([np.uint8, np.uint16])
 
 
+def name_of(kernel):
+    return f"{kernel.py_func.__module__}.{kernel.py_func.__name__}"
+
+
+@contextmanager
+def watching(kernels):
+    """Gives the names of those that Python has not yet called."""
+    unused, plain = set(map(name_of, kernels)), type(kernels[0])
+
+    class Watched(plain):
+        def __call__(self, *arguments):
+            unused.discard(name_of(self))
+            return super().__call__(*arguments)
+
+    for kernel in kernels:
+        kernel.__class__ = Watched
+    try:
+        yield unused
+    finally:
+        for kernel in kernels:
+            kernel.__class__ = plain
+
+
 def twin_of(*kernels):
-    """Marks a test `(random, dtype)` as the twin of these kernels, and runs it on many seeds."""
-    return given(randoms, depths)
+    """Runs a test `(random, dtype)` on many seeds, and fails it unless it calls each of these kernels."""
+
+    def decorate(compare):
+        def test():
+            with watching(kernels) as unused:
+                given(randoms, depths)(compare)()
+            assert not unused, f"{compare.__name__} never calls {sorted(unused)}"
+
+        test.twinned = set(map(name_of, kernels))
+        return test
+
+    return decorate
 
 
 def any_shape(random):

@@ -12,7 +12,7 @@ import click
 import numpy as np
 import torch
 
-from sbsdb_cli.core.limits import usable_cores
+from sbsdb_cli.runtime.limits import usable_cores
 from training.examples import Examples, examples_from_seed
 from training.fitting import Fitter, split_crops
 from training.network import Network

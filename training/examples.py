@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 
 from sbsdb_cli.core.frames import Array, Extent, Sampling
-from sbsdb_cli.core.settings import DiffusionSettings
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
@@ -19,6 +18,7 @@ from sbsdb_cli.methods.diffusion.model.shadows import Shadows
 from sbsdb_cli.methods.diffusion.parameters import SAMPLES
 from sbsdb_cli.methods.diffusion.register.shift import unshifted
 from sbsdb_cli.read import open_source
+from sbsdb_cli.settings.options import Settings
 from training.scenes import make_scene
 from training.scenes.stage import Dice
 
@@ -79,7 +79,8 @@ def _crop(dice: Dice, case: Case, truth: Array) -> Examples | None:
         np.subtract(middle, dice.numpy.integers(3, CROP - 3, 2)), 0, np.subtract(blocks.shape, CROP)
     )
     box = np.s_[top : top + CROP, left : left + CROP]
-    planes = _in_blocks(case.planes_in(blocks).swapaxes(1, 2))
+    case.fill(blocks, case.judge.planes)
+    planes = _in_blocks(case.judge.planes.swapaxes(1, 2))
     return Examples(blocks[box][None], planes[box][blocks[box]].astype(np.int8), labels[box][blocks[box]])
 
 
@@ -88,7 +89,7 @@ def examples_from(scene: Path, weights: Array, seed: int) -> Examples | None:
     dice, source = Dice(seed), open_source(str(scene), threads=1)
     first = source.info.first
     method = DiffusionMethod(
-        DiffusionSettings(window=dice.pick({5: 9, 3: 1})), first, Extent(first.luma.size), weights
+        Settings(window=dice.pick({5: 9, 3: 1})), first, Extent(first.luma.size), weights=weights
     )
     method.prime(source.sample(Sampling(SAMPLES, dice.pick({24: 6, 0: 4}))), None)
     with np.load(scene.with_suffix(".npz")) as truths:

@@ -12,14 +12,15 @@ from sbsdb_cli.analysis.objects import AREA
 from sbsdb_cli.analysis.passages import Moment, Passages
 from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.frames import Array, ClipInfo
-from sbsdb_cli.core.settings import EventSettings, Position
+from sbsdb_cli.settings.options import Settings
+from sbsdb_cli.settings.parsers import Position
 
 HEAT_PIXELS = 250_000  # at most; about what a preview can show
 
 
 def events_in(
     results: Iterator[Result],
-    settings: EventSettings,
+    settings: Settings,
     info: ClipInfo,
     on_frame: Callable[[Result, int], None] = lambda result, moving_area: None,
 ) -> Iterator[Event]:
@@ -44,11 +45,9 @@ class Activity:
     heat: Array  # for each place, the number of frames with an object there
     chosen: Result
 
-    def __init__(
-        self, results: Iterator[Result], settings: EventSettings, info: ClipInfo, at: Position | None
-    ) -> None:
+    def __init__(self, results: Iterator[Result], settings: Settings, info: ClipInfo) -> None:
         self.times, self.found, self.moving = array("d"), array("q"), array("q")  # areas, in pixels
-        self._at, self._interval, self._most = at, float(1 / info.rate), 0
+        self._at, self._interval, self._most = settings.at, float(1 / info.rate), 0
         self.events = list(events_in(results, settings, info, self._add))
 
     def _add(self, result: Result, moving: int) -> None:

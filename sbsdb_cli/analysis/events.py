@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from sbsdb_cli.core.settings import EventSettings
+from sbsdb_cli.settings.options import Settings
 
 PAUSE_FRAMES = 2.5  # a step in time so much longer than the last is a recorder that paused, as nothing moved
 LONGEST_JITTER = 1.0  # seconds; frames may come in bunches, but a mean rate may also count the pauses
@@ -28,7 +28,7 @@ class EventRow(NamedTuple):
 class EventFinder:
     """Gives each event as soon as nothing can be merged with it any more."""
 
-    def __init__(self, settings: EventSettings, rate: Fraction, is_rate_assumed: bool = False) -> None:
+    def __init__(self, settings: Settings, rate: Fraction, is_rate_assumed: bool = False) -> None:
         self._merge, self._min_duration = settings.merge, settings.least_duration(is_rate_assumed)
         self._open: Event | None = None
         self._still_since: float | None = None

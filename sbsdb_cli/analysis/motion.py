@@ -8,7 +8,7 @@ import numpy as np
 
 from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.core.compiling import i32, kernel
+from sbsdb_cli.compiled.kernels import i32, kernel
 from sbsdb_cli.core.frames import Array
 
 BLOCK = 2  # cells a side; the mean of four outlasts noise and a keyframe's new artefacts
@@ -18,10 +18,9 @@ EDGE_SHARE = 0.25  # of a box's side, in blocks: so many change when an object's
 
 @kernel
 def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving: Array) -> None:
-    """Whether each box, given in blocks, differs enough from the anchor.
-
-    A block counts by how far it is past its limit, so the ringing around a sharp edge adds little.
-    """
+    """Whether each box differs enough between `cells` and `anchor`, both uint8 (planes, rows, columns).
+    `boxes` is int64 (n, 4), in blocks; `limit` is uint8 levels for each cell. A block counts by how far it
+    is past its limit, so the ringing around a sharp edge adds little."""
     for box in range(len(boxes)):
         left, top, right, bottom = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
         changed = 0.0
@@ -40,6 +39,7 @@ def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving:
 
 @kernel
 def copy_boxes(source: Array, boxes: Array, target: Array) -> None:
+    """Between uint8 (planes, rows, columns). `boxes` is int64 (n, 4), in blocks."""
     for box in range(len(boxes)):
         for plane in range(len(source)):
             for y in range(boxes[box, 1] * BLOCK, boxes[box, 3] * BLOCK):

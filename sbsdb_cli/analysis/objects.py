@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.compiled.kernels import kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.settings import Selection
-from sbsdb_cli.core.shapes import Components
+from sbsdb_cli.imaging.components import Components
+from sbsdb_cli.settings.options import Settings
 
 
 class Blob(NamedTuple):
@@ -27,7 +27,7 @@ X, Y, LEFT, TOP, WIDTH, HEIGHT, AREA = range(len(Blob._fields))  # the columns o
 
 @kernel
 def measure_runs(runs: Array, labels: Array, stride: int, table: Array) -> None:
-    """Fill a table of zeros, which has a row for each component."""
+    """From `Components.runs`, fill float64 zeros of (components, fields of Blob), in pixels."""
     for run in range(len(runs)):
         row, y = table[labels[run]], runs[run, 0] // stride
         start, length = runs[run, 0] - y * stride, runs[run, 1] - runs[run, 0]
@@ -44,12 +44,12 @@ def measure_runs(runs: Array, labels: Array, stride: int, table: Array) -> None:
         table[label, Y] /= table[label, AREA]
 
 
-def keep_selected(mask: Array, selection: Selection) -> Array:
+def keep_selected(mask: Array, settings: Settings) -> Array:
     """Erase from the mask what is too small or too large, and give the table of the rest."""
     components = Components(mask)
     table = np.zeros((components.count, len(Blob._fields)))
     measure_runs(*components.runs, table)
-    unwanted = (table[:, AREA] < selection.min_area) | (table[:, AREA] > (selection.max_area or mask.size))
+    unwanted = (table[:, AREA] < settings.min_area) | (table[:, AREA] > (settings.max_area or mask.size))
     if not unwanted.any():
         return table
     components.erase(unwanted, mask)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sbsdb_cli.core.colour import NEUTRAL
-from sbsdb_cli.core.compiling import U8_MAX, kernel, u16
+from sbsdb_cli.analysis.objects import boxes_of
+from sbsdb_cli.compiled.kernels import U8_MAX, kernel, u16
 from sbsdb_cli.core.frames import PLANE_STEPS, Array, Picture
-from sbsdb_cli.core.lanes import LANES, as_u16, evens, load, store, where
-from sbsdb_cli.core.levels import Levels, bulk_of, levels_in_use
+from sbsdb_cli.imaging.colour import NEUTRAL
+from sbsdb_cli.imaging.levels import Levels, bulk_of, levels_in_use
 
 TINT, BOX = (120, 90, 230), (215, 30, 145)  # red and yellow, as Y, Cb and Cr
 TINT_EIGHTHS = 3  # the object must stay recognisable under it
@@ -16,18 +16,19 @@ HEADROOM = 0.25  # of the first frame's range, for what is brighter later
 
 @kernel
 def tint(mask: Array, step: int, level: int, plane: Array) -> None:
+    """Mix `level` into the uint8 `plane` where the uint8 `mask`, of `step` times its size, is set."""
     added = u16(TINT_EIGHTHS * level)
     for y in range(len(plane)):
         marks, row = mask[y * step], plane[y]
-        for x in range(0, len(row), LANES):
-            here = load(marks, x) if step == 1 else evens(load(marks, 2 * x), load(marks, 2 * x + LANES))
-            levels = as_u16(load(row, x))
-            store(row, x, where(here != 0, (levels * (8 - TINT_EIGHTHS) + added) >> 3, levels))
+        for x in range(len(row)):
+            tinted = u16(row[x] * (8 - TINT_EIGHTHS) + added) >> 3
+            row[x] = tinted if marks[x * step] else row[x]
 
 
 @kernel
 def outline(boxes: Array, thickness: int, step: int, level: int, plane: Array) -> None:
-    """Draw around each box. Its sides and the thickness are multiples of `step`."""
+    """Draw round each box, int64 (n, 4) in the frame's pixels, on a uint8 `plane` that is `step` times
+    smaller. The boxes' sides and the thickness are multiples of `step`."""
     height, width = plane.shape
     line = thickness // step
     for box in range(len(boxes)):
@@ -76,10 +77,10 @@ class Display:
         planes += [np.full(half, NEUTRAL, np.uint8) for _ in PLANE_STEPS[len(planes) :]]
         return Picture(tuple(planes), picture.full_range, picture.matrix)
 
-    def overlay(self, picture: Picture, mask: Array, boxes: Array) -> Picture:
+    def overlay(self, picture: Picture, mask: Array, objects: Array) -> Picture:
         shown = self.of(picture)
         thickness = 2 + 2 * (len(mask) // ROWS_PER_LINE_STEP)
-        on_chroma = np.add(boxes, (0, 0, 1, 1)) // 2 * 2
+        on_chroma = np.add(boxes_of(objects), (0, 0, 1, 1)) // 2 * 2
         for plane, step, tint_level, box_level in zip(shown.planes, PLANE_STEPS, TINT, BOX, strict=True):
             tint(mask, step, tint_level, plane)
             outline(on_chroma, thickness, step, box_level, plane)

@@ -1,4 +1,4 @@
-"""Which motion belongs to something that lasts and travels. A raindrop does not last, and a leaf stays put."""
+"""Which motion belongs to something that lasts and travels. Rain does not last, and a leaf stays put."""
 
 import math
 from collections import deque

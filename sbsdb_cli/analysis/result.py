@@ -1,10 +1,10 @@
 """What is known of one frame, as the Python API gives it."""
 
 from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Separation, lazy
-from sbsdb_cli.core.settings import Selection
+from sbsdb_cli.imaging.conversion import Converter
+from sbsdb_cli.settings.options import Settings
 
 _converter = Converter()
 
@@ -20,8 +20,8 @@ def array_of(picture: Picture) -> Array:
 class Result:
     """Each array is computed when it is first read, and may be read or kept at any later time."""
 
-    def __init__(self, separation: Separation, selection: Selection) -> None:
-        self.separation, self._selection = separation, selection
+    def __init__(self, separation: Separation, settings: Settings) -> None:
+        self.separation, self._settings = separation, settings
         self.number: int = separation.frame.number
         self.time: float = float(separation.frame.time)
 
@@ -31,19 +31,23 @@ class Result:
     @lazy
     def _selected(self) -> tuple[Array, Array | None]:
         mask = self.separation.mask()
-        keeps_all = self._selection.min_area <= 1 and self._selection.max_area is None
-        return mask, None if keeps_all else keep_selected(mask, self._selection)
+        keeps_all = self._settings.min_area <= 1 and self._settings.max_area is None
+        return mask, None if keeps_all else keep_selected(mask, self._settings)
 
     @property
     def mask(self) -> Array:
         """uint8 (height, width): 255 on objects and 0 elsewhere."""
         return self._selected[0]
 
+    @property
+    def mask_picture(self) -> Picture:
+        return Picture((self.mask,))
+
     @lazy
     def table(self) -> Array:
         """`objects` as a float array, with a row for each."""
         mask, table = self._selected
-        return keep_selected(mask, self._selection) if table is None else table
+        return keep_selected(mask, self._settings) if table is None else table
 
     @lazy
     def objects(self) -> list[Blob]:

@@ -12,9 +12,9 @@ from sbsdb_cli.cli.preview import preview
 from sbsdb_cli.cli.report import tell
 from sbsdb_cli.cli.run import run
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
-from sbsdb_cli.core.names import URL, shown, without_passwords
-from sbsdb_cli.core.process import BY_SIGNAL
 from sbsdb_cli.core.version import VERSION
+from sbsdb_cli.filenames.names import URL, shown, without_passwords
+from sbsdb_cli.runtime.process import BY_SIGNAL
 
 FAILED, WRONG_USAGE, PIPE_CLOSED = 1, 2, BY_SIGNAL + 13
 

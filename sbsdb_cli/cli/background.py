@@ -2,24 +2,12 @@
 
 from typing import Any
 
-import click
-
-from sbsdb_cli.cli import options
 from sbsdb_cli.cli.execution import execute
-from sbsdb_cli.write.paths import PLATE
+from sbsdb_cli.cli.options import JSON_SUMMARY, job_command, outputs_of
+from sbsdb_cli.settings.options import OUTPUT
 
 
-@click.command(
-    cls=options.Command,
-    groups={
-        "Output": [options.option("--out PATH", "The picture to write: .png, .tif or .jpg.", required=True)],
-        "Where to look": options.REGIONS,
-        "Running": [*options.RUNNING, options.JSON_SUMMARY],
-        **options.READING,
-        **options.MANY_INPUTS,
-    },
-)
-@options.inputs_argument
+@job_command("background", {OUTPUT: [*outputs_of("background", required=True), JSON_SUMMARY]})
 def background(**given: Any) -> int:
     """Make one clean picture of the empty scene.
 
@@ -29,4 +17,4 @@ def background(**given: Any) -> int:
     Example:
       sbsdb background input.avi --out plate.png
     """
-    return execute("background", {PLATE: given["out"]}, given)
+    return execute("background", given)

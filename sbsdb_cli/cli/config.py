@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from sbsdb_cli.core.errors import SettingsError, reported_as
-from sbsdb_cli.core.names import URL
-from sbsdb_cli.core.options import listed_regions, names_a_file, suggestion
+from sbsdb_cli.filenames.names import URL
+from sbsdb_cli.settings.declaring import suggestion
+from sbsdb_cli.settings.parsers import listed_regions, names_a_file
 
 
 def _options_of(command: click.Command) -> dict[str, click.Option]:

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from sbsdb_cli.cli.options import Command, option
+from sbsdb_cli.cli.options import Command, flag
 from sbsdb_cli.cli.report import check_standard_output
 
 TITLES = {
@@ -24,7 +24,7 @@ TITLES = {
 
 
 @click.command(
-    "eval", cls=Command, groups={"Output": [option("--json", "Print one JSON object instead of a table.")]}
+    "eval", cls=Command, groups={"Output": [flag("--json", "Print one JSON object instead of a table.")]}
 )
 @click.argument("masks")
 @click.argument("truth")

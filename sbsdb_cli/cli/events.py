@@ -2,34 +2,15 @@
 
 from typing import Any
 
-import click
-
-from sbsdb_cli.cli import options
 from sbsdb_cli.cli.execution import execute
-from sbsdb_cli.cli.options import option
-from sbsdb_cli.core.names import STANDARD_STREAM
-from sbsdb_cli.core.settings import EventSettings
-from sbsdb_cli.write.paths import CLIPS, EVENTS
+from sbsdb_cli.cli.options import flag, job_command, outputs_of
+from sbsdb_cli.filenames.names import STANDARD_STREAM
+from sbsdb_cli.settings.options import EVENTS
+
+JSON = flag("--json", "Print JSON: the events or, with --out, a line about each input.")
 
 
-@click.command(
-    cls=options.Command,
-    groups={
-        "Events": [
-            *options.EVENT_RULES,
-            option("--clips PATH", "Cut each event, with its sound, into this folder."),
-            option("--pad SECONDS", "What a clip shows before and after its event.", EventSettings.pad),
-            option("--out PATH", "Write the events to a .csv or .json file.", "standard output"),
-            option("--json", "Print JSON: the events or, with --out, a line about each input."),
-        ],
-        **options.WHAT_TO_FIND,
-        "Running": options.RUNNING,
-        **options.READING,
-        **options.MANY_INPUTS,
-        **options.METHODS,
-    },
-)
-@options.inputs_argument
+@job_command("events", {EVENTS: [*outputs_of("events"), JSON]})
 def events(**given: Any) -> int:
     """List when something moved, as CSV.
 
@@ -40,5 +21,6 @@ def events(**given: Any) -> int:
       sbsdb events input.avi --min-area 200 --clips clips/
       sbsdb events night/*.mp4 --exclude 0,0,320,40 > events.csv
     """
-    table = None if given["out"] == STANDARD_STREAM else given["out"]
-    return execute("events", {EVENTS: table, CLIPS: given["clips"]}, given)
+    if given["out"] == STANDARD_STREAM:
+        given["out"] = None
+    return execute("events", given)

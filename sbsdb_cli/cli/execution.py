@@ -15,13 +15,13 @@ import click
 
 from sbsdb_cli.cli.report import Report, check_standard_output
 from sbsdb_cli.core.errors import InputError, SbsdbError, SettingsError
-from sbsdb_cli.core.names import STANDARD_STREAM, Input, shown
-from sbsdb_cli.core.options import PARSERS, settings_from
-from sbsdb_cli.core.process import BY_SIGNAL, exit_by_signal, stop_signals
+from sbsdb_cli.filenames.names import STANDARD_STREAM, Input, shown
 from sbsdb_cli.jobs.inputs import inputs_of, is_sequence, listed_in
 from sbsdb_cli.jobs.job import Job, Observer, Summary, Task
 from sbsdb_cli.jobs.planning import Plan
-from sbsdb_cli.write.paths import EVENTS, OBJECTS
+from sbsdb_cli.runtime.process import BY_SIGNAL, exit_by_signal, stop_signals
+from sbsdb_cli.settings.options import Settings
+from sbsdb_cli.write.kinds import EVENTS, KINDS
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -100,11 +100,11 @@ def _do_on_workers(plan: Plan, asked: int | None, scheduler: str | None, report:
     report.total()
 
 
-def execute(task: Task, outputs: dict[str, str | None], options: dict[str, Any]) -> int:
-    """`outputs` has a path or None for each kind, and `options` all that Click has read."""
-    paths = {kind: path for kind, path in outputs.items() if path is not None}
+def execute(task: Task, options: dict[str, Any]) -> int:
+    """`options` is all that Click has read."""
     given = {name: value for name, value in options.items() if value not in (None, False, ())}
-    settings = settings_from({name: value for name, value in given.items() if name in PARSERS})
+    paths = {name: given[kind.key] for name, kind in KINDS.items() if kind.task == task and kind.key in given}
+    settings = Settings(**{name: given[name] for name in Settings.declared() if name in given})
     names = [*options["inputs"], *(listed_in(given["inputs_from"]) if "inputs_from" in given else [])]
     if not names:
         raise SettingsError(
@@ -115,7 +115,7 @@ def execute(task: Task, outputs: dict[str, str | None], options: dict[str, Any])
     piped = [kind for kind, path in paths.items() if path == STANDARD_STREAM]
     if piped and "json" in given:
         raise SettingsError(f"--json and the {piped[0]} cannot share standard output")
-    if piped and piped != [OBJECTS] and os.isatty(1):
+    if piped and not KINDS[piped[0]].table and os.isatty(1):
         raise SettingsError(f"the {piped[0]} would go to the terminal; pipe it to a program such as ffmpeg")
     flags = [name in given for name in ("overwrite", "allow_damaged", "resume")]
     inputs = inputs_of(names)

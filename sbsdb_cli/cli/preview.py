@@ -2,30 +2,12 @@
 
 from typing import Any
 
-import click
-
-from sbsdb_cli.cli import options
 from sbsdb_cli.cli.execution import execute
-from sbsdb_cli.cli.options import option
-from sbsdb_cli.write.paths import PREVIEW
+from sbsdb_cli.cli.options import JSON_SUMMARY, job_command, outputs_of
+from sbsdb_cli.settings.options import EVENTS, OUTPUT
 
 
-@click.command(
-    cls=options.Command,
-    groups={
-        "Output": [
-            option("--out PATH", "The picture to write: .png or .jpg.", required=True),
-            option("--at FRAME|TIME", "The frame to show.", "the one with the most motion"),
-        ],
-        **options.WHAT_TO_FIND,
-        "Events": options.EVENT_RULES,
-        "Running": [*options.RUNNING, options.JSON_SUMMARY],
-        **options.READING,
-        **options.MANY_INPUTS,
-        **options.METHODS,
-    },
-)
-@options.inputs_argument
+@job_command("preview", {OUTPUT: [*outputs_of("preview", required=True), JSON_SUMMARY], EVENTS: []})
 def preview(**given: Any) -> int:
     """Draw one picture that shows what the settings do.
 
@@ -36,4 +18,4 @@ def preview(**given: Any) -> int:
     Example:
       sbsdb preview input.avi --out preview.png --at 4.8s --roi 0,100,256,120
     """
-    return execute("preview", {PREVIEW: given["out"]}, given)
+    return execute("preview", given)

@@ -12,7 +12,7 @@ import click
 
 from sbsdb_cli.analysis.events import EventRow
 from sbsdb_cli.core.errors import OutputError
-from sbsdb_cli.core.names import counted
+from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Summary
 from sbsdb_cli.write.tables import EventsWriter, standard_output
 
@@ -49,7 +49,9 @@ class Report:
         self, is_quiet: bool, as_json: bool, prints_events: bool, is_piped: bool, has_pictures: bool
     ) -> None:
         self._is_quiet, self._prints_summaries = is_quiet, as_json and not prints_events
-        self._events = EventsWriter(standard_output(), as_json, has_pictures) if prints_events else None
+        self._events = (
+            EventsWriter(standard_output(), ".json" * as_json, has_pictures) if prints_events else None
+        )
         self._has_bar = sys.stderr.isatty() and not is_quiet and not (is_piped and os.isatty(1))
         self._bar: Any = None
         self.counts = dict.fromkeys(("done", "skipped", "failed"), 0)

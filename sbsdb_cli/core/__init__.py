@@ -1,1 +1,1 @@
-"""Frame types, errors, settings and the mathematics that the methods share."""
+"""What all parts share: frames, errors, Diffusion Bases and the sliding kernel."""

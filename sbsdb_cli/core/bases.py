@@ -2,14 +2,14 @@
 
 import math
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sbsdb_cli.core.choices import Basis
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.settings import BASES, Basis
 from sbsdb_cli.core.sliding import affinities
 
 
@@ -58,8 +58,8 @@ def diffusion_bases(
         raise SettingsError(f"eta must be a whole number from 1 to {count}, the number of coordinates")
     if epsilon is not None and not 0 < epsilon < math.inf:
         raise SettingsError("epsilon must be above 0")
-    if basis not in BASES:
-        raise SettingsError(f"basis must be one of {', '.join(BASES)}")
+    if basis not in get_args(Basis):
+        raise SettingsError(f"basis must be one of {', '.join(get_args(Basis))}")
 
     distances = squareform(pdist(np.ascontiguousarray(points.T), "sqeuclidean"))
     weights = affinities(distances, epsilon or median_epsilon(distances))

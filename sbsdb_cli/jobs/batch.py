@@ -5,14 +5,15 @@ import os
 import queue
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from sbsdb_cli.analysis.events import EventRow
 from sbsdb_cli.core.errors import ClusterLostError, SbsdbError, cause_of
-from sbsdb_cli.core.limits import memory_at_hand, usable_cores
 from sbsdb_cli.jobs.job import Job, Observer, Summary
+from sbsdb_cli.runtime.limits import memory_at_hand, usable_cores
 
 WORKER_BYTES = 1_000_000_000  # enough for 4K
 WORKER_DEATHS = ("BrokenProcessPool", "KilledWorker")
@@ -37,22 +38,20 @@ def anchored(job: Job) -> Job:
     def absolute(name: str) -> str:
         return os.path.join(Path.cwd(), name)  # noqa: PTH118 - a final slash has a meaning
 
-    settings, selection = job.settings, job.settings.selection
-    roi, exclude = (
-        tuple(absolute(region) if isinstance(region, str) else region for region in regions)
-        for regions in (selection.roi, selection.exclude)
+    settings = copy(job.settings)
+    settings.roi, settings.exclude = (
+        [absolute(region) if isinstance(region, str) else region for region in regions]
+        for regions in (settings.roi, settings.exclude)
     )
+    if settings.reference:
+        settings.reference = absolute(settings.reference)
     return replace(
         job,
         input=job.input._replace(
             name=absolute(job.input.name), images=tuple(map(absolute, job.input.images)), label=job.input.name
         ),
         outputs={kind: absolute(name) for kind, name in job.outputs.items()},
-        settings=replace(
-            settings,
-            selection=replace(selection, roi=roi, exclude=exclude),
-            reference=settings.reference and absolute(settings.reference),
-        ),
+        settings=settings,
     )
 
 

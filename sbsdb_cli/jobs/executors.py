@@ -14,8 +14,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from sbsdb_cli.core.errors import ClusterLostError, SbsdbError, SettingsError, reported_as
-from sbsdb_cli.core.names import shown
-from sbsdb_cli.core.process import exit_on_signals, stop_signals, tune_for_speed
+from sbsdb_cli.filenames.names import shown
+from sbsdb_cli.runtime.process import exit_on_signals, stop_signals, tune_for_speed
 
 Outcome = TypeVar("Outcome")
 

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from sbsdb_cli.core.errors import SettingsError, reported_as
-from sbsdb_cli.core.listing import in_natural_order, is_animated, own_files
-from sbsdb_cli.core.names import (
+from sbsdb_cli.filenames.listing import in_natural_order, is_animated, own_files
+from sbsdb_cli.filenames.names import (
     STANDARD_STREAM,
     URL_IN_TEXT,
     Input,
@@ -21,7 +21,7 @@ from sbsdb_cli.core.names import (
     shown,
     without_passwords,
 )
-from sbsdb_cli.core.suffixes import CLIP_SUFFIXES, IMAGE_SUFFIXES, TIFF_SUFFIXES
+from sbsdb_cli.filenames.suffixes import CLIP_SUFFIXES, IMAGE_SUFFIXES, TIFF_SUFFIXES
 
 
 def listed_in(listing: str) -> list[str]:

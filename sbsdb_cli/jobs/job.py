@@ -6,8 +6,8 @@ from threading import Event as Flag
 from typing import Literal
 
 from sbsdb_cli.analysis.events import EventRow
-from sbsdb_cli.core.names import Input
-from sbsdb_cli.core.settings import Settings
+from sbsdb_cli.filenames.names import Input
+from sbsdb_cli.settings.options import Settings
 
 Task = Literal["run", "background", "events", "preview"]
 

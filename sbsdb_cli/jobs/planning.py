@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from sbsdb_cli.core.errors import InputError, SettingsError, reported_as
-from sbsdb_cli.core.names import STANDARD_STREAM, URL, Input, is_live, is_pattern, shown
+from sbsdb_cli.filenames.names import STANDARD_STREAM, URL, Input, is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.write import paths
+from sbsdb_cli.write.kinds import CLIPS
 
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
 FIELDS = ("stem", "parent")
@@ -65,8 +66,8 @@ class Plan:
     def _outputs(self, source: Input) -> dict[str, str]:
         fields = _fields_of(source)
         outputs = {kind: _filled(path, source, fields) for kind, path in self._pattern.outputs.items()}
-        if paths.CLIPS in outputs:
-            outputs[paths.CLIPS] = paths.clip_prefix(outputs[paths.CLIPS], fields["stem"])
+        if CLIPS in outputs:
+            outputs[CLIPS] = paths.clip_prefix(outputs[CLIPS], fields["stem"])
         return outputs
 
     def _check_request(self) -> None:
@@ -76,17 +77,16 @@ class Plan:
             for match in PLACEHOLDER.finditer(template):
                 if match[1] not in FIELDS:
                     raise SettingsError(f"{template}: {match[0]} is neither {{stem}} nor {{parent}}")
-        settings = self._pattern.settings
-        for name in filter(None, [settings.reference, *settings.selection.pictures]):
+        for name in self._pattern.settings.files:
             if not is_pattern(name):
                 with reported_as(InputError, name):
                     os.stat(name)
         is_piped = STANDARD_STREAM in outputs.values()
         if is_piped and len(self) > 1:
             raise SettingsError("standard output cannot take the results of several inputs")
-        if resume and (is_piped or not outputs.keys() - {paths.CLIPS}):
+        if resume and (is_piped or not outputs.keys() - {CLIPS}):
             raise SettingsError("--resume skips what is on disk already, so it needs an --out for each input")
-        if self.is_live and (resume or paths.CLIPS in outputs):
+        if self.is_live and (resume or CLIPS in outputs):
             name = shown(self._inputs[0].name)
             raise SettingsError(
                 f"{name}: {'--resume' if resume else '--clips'} needs an input that can be read twice"

@@ -3,40 +3,35 @@
 import json
 import math
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.names import STANDARD_STREAM, is_live, is_pattern, shown
+from sbsdb_cli.filenames.names import STANDARD_STREAM, is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.read import files_of
 from sbsdb_cli.write.claims import Origin, is_own_result
-from sbsdb_cli.write.paths import CLIP, CLIPS, clip_name, file_suffix
+from sbsdb_cli.write.kinds import CLIP, CLIPS
+from sbsdb_cli.write.paths import clip_name, file_suffix
 from sbsdb_cli.write.record import Record, state_of
 from sbsdb_cli.write.target import Target
 
 
-def _stored(value: Any) -> Any:
+def _stored(value: Any, files: list[str]) -> Any:
     if isinstance(value, tuple):
-        return [_stored(part) for part in value]
-    return "never" if value == math.inf else value
+        return [_stored(part, files) for part in value]
+    return "never" if value == math.inf else Path(value).name if value in files else value
 
 
 def _settings_of(job: Job) -> dict[str, Any]:
     """As the record holds them. Files go by their names alone; `input_state` vouches for their content."""
     settings = job.settings
-    values = {} if job.task == "background" else {"method": settings.method.method, **asdict(settings.method)}
-    values |= asdict(settings.reading) | asdict(settings.selection)
-    del values["timeout"], values["insecure"]
-    for name in ("roi", "exclude"):
-        values[name] = tuple(Path(part).name if isinstance(part, str) else part for part in values[name])
-    values["reference"] = settings.reference and Path(settings.reference).name
-    if job.task in ("events", "preview"):
-        values |= asdict(settings.events)
-    if job.task == "preview":
-        values["at"] = settings.at
-    return json.loads(json.dumps({name: _stored(value) for name, value in values.items()}, default=str))
+    values = {
+        one.name: _stored(getattr(settings, one.name), settings.files) for one in settings.in_effect(job.task)
+    }
+    if "no_stretch" in values:
+        values["stretch"] = not values.pop("no_stretch")
+    return json.loads(json.dumps(values, default=str))
 
 
 def _are_whole_folder(images: list[Path]) -> bool:
@@ -49,7 +44,7 @@ class Provenance:
     """Taken before any frame is read, so that an input that grows meanwhile counts as changed."""
 
     def __init__(self, job: Job) -> None:
-        self._job, settings = job, job.settings
+        self._job = job
         self._is_live = is_live(job.input.name)
         self.input_files = [] if self._is_live else files_of(job.input.name, job.input.images)
         self._files = list(self.input_files)
@@ -57,7 +52,7 @@ class Provenance:
         is_selection = job.input.images or (self._files and is_pattern(self._name))
         if is_selection and _are_whole_folder(self._files):  # the same input, however it is spelt
             self._name = str(self._files[0].parent)
-        for name in filter(None, [settings.reference, *settings.selection.pictures]):
+        for name in job.settings.files:
             self._files += files_of(name)
         with reported_as(InputError, shown(job.input.name)):
             self.record = Record(settings=_settings_of(job), input_state=state_of(self._files))

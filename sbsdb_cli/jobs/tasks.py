@@ -3,27 +3,21 @@
 import bisect
 from array import array
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any
 
 from sbsdb_cli.analysis.activity import Activity, events_in
 from sbsdb_cli.analysis.events import TOLERANCE, Event, EventRow
-from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.errors import DamagedInputError, InputError
-from sbsdb_cli.core.frames import Frame, Picture
-from sbsdb_cli.core.names import counted
-from sbsdb_cli.core.process import keep_freed_memory
-from sbsdb_cli.core.threads import read_ahead, write_behind
+from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Job, Observer
 from sbsdb_cli.jobs.provenance import Provenance
 from sbsdb_cli.pipeline import Analysis
-from sbsdb_cli.read import Source
 from sbsdb_cli.read.source import RereadableSource
-from sbsdb_cli.write import paths
+from sbsdb_cli.runtime.process import keep_freed_memory
 from sbsdb_cli.write.clips import Clips, Sound
+from sbsdb_cli.write.kinds import CLIPS, EVENTS, KINDS, PLATE, PREVIEW
 from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.record import Record
 
@@ -31,18 +25,11 @@ from sbsdb_cli.write.record import Record
 class Tasks:
     """A job's input and outputs, from claiming them to putting them in place."""
 
-    def __init__(
-        self,
-        job: Job,
-        source: Source,
-        provenance: Provenance,
-        observer: Observer,
-        opening: Future[list[Frame]] | None,
-    ) -> None:
-        self._job, self._source, self._observer, self._provenance = job, source, observer, provenance
-        self.analysis = Analysis(source, job.settings, job.threads, observer.on_frame, opening)
+    def __init__(self, job: Job, analysis: Analysis, provenance: Provenance, observer: Observer) -> None:
+        self._job, self.analysis, self._observer, self._provenance = job, analysis, observer, provenance
+        self._source = source = analysis.source
         self._origin = provenance.origin(source.stems)
-        names = {kind: name for kind, name in job.outputs.items() if kind != paths.CLIPS}
+        names = {kind: name for kind, name in job.outputs.items() if kind != CLIPS}
         self._outputs = Outputs(names, source.info, self._origin, job.overwrite, job.threads)
         self.written: list[str] = []
         self.notes: list[str] = []
@@ -68,21 +55,10 @@ class Tasks:
             raise DamagedInputError(f"{damage}{kept} (--allow-damaged accepts it)")
 
     def run(self) -> None:
-        kinds = self._job.outputs
-        display = Display(self._source.info.first)
-        painters: dict[str, Callable[[Result], Any]] = {
-            paths.MASK: lambda result: Picture((result.mask,)),
-            paths.BACKGROUND: lambda result: result.separation.background(),
-            paths.DIFFERENCE: lambda result: result.separation.difference(),
-            paths.FOREGROUND: lambda result: replace(result.separation.frame.picture, alpha=result.mask),
-            paths.OVERLAY: lambda result: display.overlay(
-                result.separation.frame.picture, result.mask, boxes_of(result.table)
-            ),
-            paths.OBJECTS: lambda result: result.table,
-        }
+        kinds, display = {name: KINDS[name] for name in self._job.outputs}, Display(self._source.info.first)
 
         def prepare(result: Result) -> Callable[[], None]:
-            contents = {kind: painters[kind](result) for kind in kinds}
+            contents = {name: kind.paint(result, display) for name, kind in kinds.items() if kind.paint}
             write, count = self._outputs.prepared(result.separation.frame, contents), len(result.table)
 
             def write_and_count() -> None:
@@ -92,24 +68,22 @@ class Tasks:
             return write_and_count
 
         keep_freed_memory()
-        threads = 1  # masks cost less than the method's step, and a second would only contend with the first
-        if set(kinds) - {paths.MASK, paths.OBJECTS}:
-            threads = self.analysis.threads
+        is_heavy = not all(kind.is_mask or kind.table for kind in kinds.values())
         with self.analysis.running() as results, self._outputs:
-            write_behind(results, prepare, self.analysis.queue, threads)
+            self.analysis.write_each(results, prepare, is_heavy)
             self.notes.append(f"{counted(self.object_count or 0, 'object')} found, summed over the frames")
             self._commit()
 
     def background(self) -> None:
         with self._outputs:
             plate = self.analysis.plate()
-            self._outputs.write(plate, {paths.PLATE: plate.picture})
+            self._outputs.write(plate, {PLATE: plate.picture})
             self._commit()
 
     def events(self) -> None:
         job, source = self._job, self._source
         clips = None
-        if prefix := job.outputs.get(paths.CLIPS):
+        if prefix := job.outputs.get(CLIPS):
             clips = Clips(prefix, source.info, self._origin, job.overwrite, job.threads)
         events: list[Event] = []
         times = array("d")
@@ -119,11 +93,11 @@ class Tasks:
                 times.append(result.time)
 
         with self.analysis.running(lambda result: result.table) as results, self._outputs:
-            for event in events_in(results, job.settings.events, source.info, note_time):
+            for event in events_in(results, job.settings, source.info, note_time):
                 events.append(event)
                 limits = (event.start_frame, event.end_frame) if source.stems else ()
                 row = EventRow(event, tuple(source.files[number - 1].name for number in limits))
-                self._outputs.write(job.input.label or source.name, {paths.EVENTS: row})
+                self._outputs.write(job.input.label or source.name, {EVENTS: row})
                 self._observer.on_event(row)
             self.event_count = len(events)
             self.notes.append(counted(len(events), "event"))
@@ -134,7 +108,7 @@ class Tasks:
     def _cut(self, clips: Clips, events: list[Event], times: "array[float]") -> None:
         source, first = self._source, self.analysis.first_number
         assert isinstance(source, RereadableSource)
-        pad = self._job.settings.events.pad + TOLERANCE
+        pad = self._job.settings.pad + TOLERANCE
         spans = [
             range(
                 first + bisect.bisect_left(times, event.start_time - pad),
@@ -143,7 +117,7 @@ class Tasks:
             for event in events
         ]
         sound = None if source.sound_lead is None else Sound(source.files[0], source.sound_lead)
-        with read_ahead(source.pick(sorted(set().union(*spans))), self.analysis.queue) as frames:
+        with self.analysis.rereading(sorted(set().union(*spans))) as frames:
             names = clips.write(spans, frames, sound, self._record())
         self.written += names
         self.warnings += clips.warnings
@@ -153,11 +127,11 @@ class Tasks:
 
         source, settings, analysis = self._source, self._job.settings, self.analysis
         with analysis.running(lambda result: result.table) as results, self._outputs:
-            activity = Activity(results, settings.events, source.info, settings.at)
+            activity = Activity(results, settings, source.info)
             if not activity.holds(settings.at):
                 raise InputError(f"{source.name}: --at lies outside {activity.extent}")
             sheet = draw_preview(source.name, source.info, settings, activity, analysis.watched)
-            self._outputs.write(activity.chosen.separation.frame, {paths.PREVIEW: sheet})
+            self._outputs.write(activity.chosen.separation.frame, {PREVIEW: sheet})
             self.event_count = len(activity.events)
             self.notes += [counted(self.event_count, "event"), f"shows frame {activity.chosen.number}"]
             self._commit()

@@ -1,39 +1,47 @@
 """Frames -> background, difference and mask."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from typing import Protocol
+from pkgutil import resolve_name
+from typing import NamedTuple, Protocol
 
 from sbsdb_cli.core.frames import Extent, Frame, Picture, Sampling
 from sbsdb_cli.core.separation import Separation
-from sbsdb_cli.core.settings import EigenSettings, MethodSettings, PaperSettings
+from sbsdb_cli.methods.sampling import opening, whole_clip
+from sbsdb_cli.settings.options import Settings
 
 
 class Method(Protocol):
     """Opens no file and starts no thread: the pipeline supplies the frames and the pool."""
 
-    sampling: Sampling | None
     memory_needed: int  # bytes, roughly
     notes: list[str]  # what the summary should tell the user
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
-        """Learn from the frames that `sampling` asks for, or from as many of a reference. Called once."""
+        """Learn from the frames that its `Entry` asks for, or from as many of a reference. Called once."""
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
         """One for each frame, in order. It may read ahead by its window."""
 
 
-def make_method(settings: MethodSettings, first: Picture, extent: Extent, pool: Executor) -> Method:
-    """For pictures like `first`."""
-    # Imported here, so that a run pays for one method only, and not before its input is known to open.
-    if isinstance(settings, PaperSettings):
-        from sbsdb_cli.methods.paper import PaperMethod
+class Entry(NamedTuple):
+    """What is known of a method before it is imported, which takes as long as decoding its samples."""
 
-        return PaperMethod(settings, first, extent, pool)
-    if isinstance(settings, EigenSettings):
-        from sbsdb_cli.methods.eigen import EigenMethod
+    path: str  # of its class, within this package
+    sampling: Callable[
+        [Settings, Picture, bool], Sampling | None
+    ]  # for this first picture, and whether it is live
 
-        return EigenMethod(settings, first, extent, pool)
-    from sbsdb_cli.methods.diffusion.method import DiffusionMethod
+    def make(self, settings: Settings, first: Picture, extent: Extent, pool: Executor) -> Method:
+        """For pictures like `first`."""
+        return resolve_name(f"{__name__}.{self.path}")(settings, first, extent, pool)
 
-    return DiffusionMethod(settings, first, extent)
+
+METHODS = {
+    "diffusion": Entry("diffusion.method:DiffusionMethod", opening),
+    "paper": Entry(
+        "published.paper:PaperMethod",
+        lambda settings, first, _: None if settings.window else whole_clip(first),
+    ),
+    "eigen": Entry("published.eigen:EigenMethod", lambda settings, first, _: whole_clip(first)),
+}

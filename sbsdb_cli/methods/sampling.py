@@ -1,15 +1,16 @@
 """The frames that methods learn from. Free of numba, so that they can be decoded while that loads."""
 
 from sbsdb_cli.core.frames import Picture, Sampling
-from sbsdb_cli.core.settings import FILE_PRIMING, DiffusionSettings
 from sbsdb_cli.methods.diffusion.parameters import SAMPLES
+from sbsdb_cli.settings.options import FILE_PRIMING, LIVE_PRIMING, Settings
 
 MOST_FRAMES, FEWEST_FRAMES = 400, 32
 PIXEL_BUDGET = 100_000_000  # held in memory; comparing all pairs of them takes under a second
 
 
-def opening(settings: DiffusionSettings) -> Sampling:
-    return Sampling(SAMPLES, FILE_PRIMING if settings.priming is None else settings.priming)
+def opening(settings: Settings, first: Picture, is_live: bool) -> Sampling:
+    usual = LIVE_PRIMING if is_live else FILE_PRIMING
+    return Sampling(SAMPLES, usual if settings.priming is None else settings.priming)
 
 
 def whole_clip(picture: Picture) -> Sampling:

@@ -6,12 +6,12 @@ from pathlib import Path
 from threading import Event
 
 from sbsdb_cli.core.errors import InputError, NoChannelsError, reported_as
-from sbsdb_cli.core.listing import images_among, is_animated, is_image, is_tiff
-from sbsdb_cli.core.names import is_live, is_pattern, shown, without_passwords
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.filenames.listing import images_among, is_animated, is_image, is_tiff
+from sbsdb_cli.filenames.names import is_live, is_pattern, shown, without_passwords
 from sbsdb_cli.read.images import ImageSource
 from sbsdb_cli.read.source import Source
 from sbsdb_cli.read.video import VideoSource
+from sbsdb_cli.settings.options import Settings
 
 __all__ = ["Source", "files_of", "open_source"]
 
@@ -38,7 +38,7 @@ def files_of(name: str, images: Sequence[str] = ()) -> list[Path]:
 
 def open_source(
     name: str,
-    settings: ReadSettings | None = None,
+    settings: Settings | None = None,
     files: list[Path] | None = None,
     threads: int = 0,
     stop: Event | None = None,
@@ -48,7 +48,7 @@ def open_source(
     `files` are its `files_of`, if they are known. Setting `stop` ends a stream.
     """
     # The rarer readers are imported on demand, as their libraries are slow to load.
-    settings = settings or ReadSettings()
+    settings = settings or Settings()
     files = [] if is_live(name) else files or files_of(name)
     with reported_as(InputError, shown(name)):
         if files and is_tiff(files[0]):

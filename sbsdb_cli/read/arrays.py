@@ -8,14 +8,14 @@ import numpy as np
 
 from sbsdb_cli.core.errors import InputError, reported_as
 from sbsdb_cli.core.frames import Array, ClipInfo, Frame
-from sbsdb_cli.core.limits import check_frame_size
-from sbsdb_cli.core.settings import ASSUMED_RATE, ReadSettings
 from sbsdb_cli.read.live import LiveSource
 from sbsdb_cli.read.orientation import Orientation
 from sbsdb_cli.read.pages import Pages, PageSource
 from sbsdb_cli.read.scale import needs_scale
 from sbsdb_cli.read.source import Source
 from sbsdb_cli.read.stills import StillDecoder
+from sbsdb_cli.runtime.limits import check_frame_size
+from sbsdb_cli.settings.options import ASSUMED_RATE, Settings
 
 NAME = "frames"
 COLOUR_CHANNELS = (3, 4)
@@ -39,7 +39,7 @@ def _pixels(frame: Any, number: int) -> Array:
 class _SequenceSource(PageSource):
     may_read_ahead = False
 
-    def __init__(self, frames: Sequence[Any], settings: ReadSettings) -> None:
+    def __init__(self, frames: Sequence[Any], settings: Settings) -> None:
         super().__init__(NAME, [], settings)
         self._frames = getattr(frames, "iloc", frames)  # a pandas column is indexed by its labels
         if len(frames) == 0:
@@ -51,7 +51,7 @@ class _SequenceSource(PageSource):
             yield number, (_pixels(self._frames[number - 1], number), Orientation())
 
 
-def _iterator_source(arrays: Iterator[Any], settings: ReadSettings) -> Source:
+def _iterator_source(arrays: Iterator[Any], settings: Settings) -> Source:
     rate, decoder = settings.fps or ASSUMED_RATE, StillDecoder()
 
     def frame_of(number: int, array: Any) -> Frame:
@@ -69,7 +69,7 @@ def _iterator_source(arrays: Iterator[Any], settings: ReadSettings) -> Source:
     return LiveSource(NAME, settings, info, itertools.chain([first], frames))
 
 
-def array_source(frames: Any, settings: ReadSettings) -> Source:
+def array_source(frames: Any, settings: Settings) -> Source:
     """What has a length and can be indexed is read like a file, and any other iterable like a live stream."""
     if settings.channel:
         raise InputError(f"{NAME}: --channel is for TIFF stacks; index the arrays instead")

@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 
 from sbsdb_cli.core.errors import NoChannelsError
-from sbsdb_cli.core.names import counted
+from sbsdb_cli.filenames.names import counted
 
 PICTURE_AXES = "YXS"
 TIME_AXES = "TIQ"  # time, a plain sequence, and an axis without a name

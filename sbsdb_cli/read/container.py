@@ -15,8 +15,8 @@ import av
 from av.container import InputContainer
 
 from sbsdb_cli.core.errors import InputError, cause_of
-from sbsdb_cli.core.limits import MAX_PIXELS, check_frame_size
 from sbsdb_cli.read.transport import Sign, state_of_stretch
+from sbsdb_cli.runtime.limits import MAX_PIXELS, check_frame_size
 
 Packet = Any  # generic in some releases of PyAV, and not in others
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import av
 import numpy as np
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import PLANE_STEPS, Picture
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.orientation import Orientation
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.listing import is_tiff
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.filenames.listing import is_tiff
 from sbsdb_cli.read.pages import Page, Pages, PageSource
 from sbsdb_cli.read.stills import StillDecoder
+from sbsdb_cli.settings.options import Settings
 
 
 class ImageSource(PageSource):
-    def __init__(self, name: str, files: list[Path], settings: ReadSettings) -> None:
+    def __init__(self, name: str, files: list[Path], settings: Settings) -> None:
         super().__init__(name, files, settings)
         self.stems = [path.stem for path in files]
         self._describe(len(files))

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from sbsdb_cli.core.errors import DamagedInputError, SettingsError
 from sbsdb_cli.core.frames import ClipInfo, Frame, Sampling
-from sbsdb_cli.core.limits import check_memory
-from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.source import Frames, Source, spread
+from sbsdb_cli.runtime.limits import check_memory
+from sbsdb_cli.settings.options import Settings
 
 
 class LiveSource(Source):
     may_read_ahead = False
 
-    def __init__(self, name: str, settings: ReadSettings, info: ClipInfo, frames: Iterator[Frame]) -> None:
+    def __init__(self, name: str, settings: Settings, info: ClipInfo, frames: Iterator[Frame]) -> None:
         super().__init__(name, [], settings)
         self.info = replace(info, frame_count=None, is_live=True)
         self._coming = self._checked(self._within_span(frames))

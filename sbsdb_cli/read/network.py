@@ -15,10 +15,10 @@ from urllib.parse import urlsplit
 import av
 from av.container import InputContainer
 
-from sbsdb_cli.core.names import shown
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.filenames.names import shown
 from sbsdb_cli.read.container import PICTURE_DEMUXERS, Packet, VideoPass, open_container
 from sbsdb_cli.read.fetching import Fetcher
+from sbsdb_cli.settings.options import Settings
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 RTSPS_PORT = 322
@@ -42,7 +42,7 @@ def _explain_failure(url: str) -> None:
         Fetcher(shown(url), False, HANDSHAKE_SECONDS)(parts._replace(netloc=host).geturl()).close()
 
 
-def _open_container(url: str, settings: ReadSettings, probing: dict[str, str]) -> InputContainer:
+def _open_container(url: str, settings: Settings, probing: dict[str, str]) -> InputContainer:
     # TCP, since over UDP packets are lost whenever the reader is busy.
     options = {**probing, "protocol_whitelist": PROTOCOLS, "rtsp_flags": "prefer_tcp"}
     options["tls_verify"] = str(int(not settings.insecure))
@@ -61,7 +61,7 @@ def _open_container(url: str, settings: ReadSettings, probing: dict[str, str]) -
     return open_container(url, {**probing, "http_persistent": "0"}, format="hls", io_open=parts)
 
 
-def open_url(url: str, settings: ReadSettings, probing: dict[str, str]) -> VideoPass:
+def open_url(url: str, settings: Settings, probing: dict[str, str]) -> VideoPass:
     try:
         container = _open_container(url, settings, probing)
     except av.FFmpegError as error:

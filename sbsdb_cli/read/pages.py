@@ -7,11 +7,11 @@ from fractions import Fraction
 
 from sbsdb_cli.core.errors import DamagedInputError, InputError
 from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture
-from sbsdb_cli.core.settings import ASSUMED_RATE
 from sbsdb_cli.read.orientation import Orientation
 from sbsdb_cli.read.scale import needs_scale, scale_for
 from sbsdb_cli.read.source import Frames, RereadableSource
 from sbsdb_cli.read.stills import StillDecoder
+from sbsdb_cli.settings.options import ASSUMED_RATE
 
 Page = Picture | tuple[Array, Orientation]  # raw pixels wait for the scale of the whole clip
 Pages = Generator[tuple[int, Page], None, None]

@@ -4,17 +4,17 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import InputError, NoChannelsError
 from sbsdb_cli.core.frames import Frame, Sampling
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read import Source, open_source
+from sbsdb_cli.settings.options import Settings
 
 
 def _opened(name: str, channel: int | None) -> Source:
     """It may be a stack like the input, or a plate of the one channel."""
     try:
-        return open_source(name, ReadSettings(channel=channel))
+        return open_source(name, Settings(channel=channel))
     except InputError as error:
         if not isinstance(error.__cause__, NoChannelsError):
             raise

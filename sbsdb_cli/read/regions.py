@@ -4,8 +4,8 @@ import numpy as np
 
 from sbsdb_cli.core.errors import InputError, reported_as
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.options import RECTANGLE_NUMBERS
-from sbsdb_cli.core.settings import Region, Selection
+from sbsdb_cli.settings.options import Settings
+from sbsdb_cli.settings.parsers import RECTANGLE_NUMBERS, Region
 
 RGBA_CHANNELS = 4
 
@@ -57,14 +57,14 @@ def _pixels_of(region: Region, shape: tuple[int, ...], source: str) -> Array:
     return pixels
 
 
-def watched_pixels(selection: Selection, shape: tuple[int, ...], source: str) -> Array | None:
+def watched_pixels(settings: Settings, shape: tuple[int, ...], source: str) -> Array | None:
     """A boolean plane, or None for the whole frame."""
-    if not (selection.roi or selection.exclude):
+    if not (settings.roi or settings.exclude):
         return None
-    watched = np.full(shape, not selection.roi)
-    for region in selection.roi:
+    watched = np.full(shape, not settings.roi)
+    for region in settings.roi:
         watched |= _pixels_of(region, shape, source)
-    for region in selection.exclude:
+    for region in settings.exclude:
         watched &= ~_pixels_of(region, shape, source)
     if not watched.any():
         raise InputError(f"{source}: --exclude leaves no pixel to watch")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sbsdb_cli.core.frames import UINT16_WHITE, Array, FloatScale
-from sbsdb_cli.core.levels import thinned
+from sbsdb_cli.imaging.levels import thinned
 
 FAR = 256  # times the range of the data; a value beyond such a gap would leave them under 8 bits
 OUTLIER_MARGIN = 2  # times that range; such a value is held this far outside, so that it still stands out

@@ -13,7 +13,8 @@ import numpy as np
 
 from sbsdb_cli.core.errors import InputError
 from sbsdb_cli.core.frames import ClipInfo, Frame, Picture, Sampling
-from sbsdb_cli.core.settings import Position, ReadSettings
+from sbsdb_cli.settings.options import Settings
+from sbsdb_cli.settings.parsers import Position
 
 Frames = Generator[Frame, None, None]
 
@@ -40,7 +41,7 @@ class Source(ABC):
     may_read_ahead = True  # on another thread
     sound_lead: Fraction | None = None  # seconds from the file's start to its first frame, if it has sound
 
-    def __init__(self, name: str, files: list[Path], settings: ReadSettings) -> None:
+    def __init__(self, name: str, files: list[Path], settings: Settings) -> None:
         self.name = name
         self.files = files
         self.settings = settings

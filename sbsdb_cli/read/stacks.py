@@ -6,15 +6,15 @@ from pathlib import Path
 import tifffile
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.images import ImageSource
 from sbsdb_cli.read.pages import Page, Pages, PageSource
 from sbsdb_cli.read.stills import StillDecoder
 from sbsdb_cli.read.tiff import TiffStack, check_planes_are_frames
+from sbsdb_cli.settings.options import Settings
 
 
 class _StackSource(PageSource):
-    def __init__(self, name: str, path: Path, stack: TiffStack, settings: ReadSettings) -> None:
+    def __init__(self, name: str, path: Path, stack: TiffStack, settings: Settings) -> None:
         super().__init__(name, [path], settings)
         self._stack, self.notes = stack, stack.notes
         self._describe(stack.count, stack.rate)
@@ -26,7 +26,7 @@ class _StackSource(PageSource):
                     yield number, (self._stack.read(file, number - 1), self._stack.orientation)
 
 
-def only_page(path: Path, settings: ReadSettings, decoder: StillDecoder) -> Page:
+def only_page(path: Path, settings: Settings, decoder: StillDecoder) -> Page:
     """Of a file that is one frame of a sequence."""
     with tifffile.TiffFile(path) as file:
         stack = TiffStack(file, settings)
@@ -37,7 +37,7 @@ def only_page(path: Path, settings: ReadSettings, decoder: StillDecoder) -> Page
         return stack.read(file, 0), stack.orientation
 
 
-def tiff_source(name: str, files: list[Path], settings: ReadSettings) -> PageSource:
+def tiff_source(name: str, files: list[Path], settings: Settings) -> PageSource:
     if len(files) > 1:
         check_planes_are_frames(files)
         return ImageSource(name, files, settings)

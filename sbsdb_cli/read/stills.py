@@ -6,11 +6,11 @@ from pathlib import Path
 import av
 import numpy as np
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, FloatScale, Picture
-from sbsdb_cli.core.limits import MAX_PIXELS, check_frame_size
-from sbsdb_cli.core.listing import is_animation
+from sbsdb_cli.filenames.listing import is_animation
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.orientation import Orientation
+from sbsdb_cli.runtime.limits import MAX_PIXELS, check_frame_size
 
 # By a file's first bytes. FFmpeg gives a JPEG's planes as they are stored, and keeps 16 bits of colour.
 FFMPEG_DECODERS = {b"\xff\xd8": "mjpeg", b"\x89P": "png", b"P6": "ppm", b"P3": "ppm"}

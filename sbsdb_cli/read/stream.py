@@ -11,16 +11,16 @@ from pathlib import Path
 
 import av
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import DamagedInputError, InputError, SbsdbError, SettingsError, cause_of
 from sbsdb_cli.core.frames import ClipInfo, Frame
-from sbsdb_cli.core.names import STANDARD_STREAM, URL, shown
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.filenames.names import STANDARD_STREAM, URL, shown
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.container import VideoPass, open_container
 from sbsdb_cli.read.faults import Faults
 from sbsdb_cli.read.live import LiveSource
 from sbsdb_cli.read.network import SCHEMES, open_url
 from sbsdb_cli.read.timeline import Timeline
+from sbsdb_cli.settings.options import Settings
 
 PROBE_SECONDS = 1  # that FFmpeg may spend finding out what a stream holds
 CLOSING_SECONDS = 0.5  # for the thread to hang up in good order
@@ -31,7 +31,7 @@ POLL_SECONDS = 0.05  # how soon a stop is noticed
 PROBING = {"analyzeduration": str(PROBE_SECONDS * av.time_base), "fpsprobesize": "0"}
 
 
-def _open(name: str, settings: ReadSettings) -> VideoPass:
+def _open(name: str, settings: Settings) -> VideoPass:
     if url := URL.match(name):
         return open_url(f"{url[1].lower()}://{url[2]}", settings, PROBING)
     location = "pipe:0" if name == STANDARD_STREAM else str(Path(name).absolute())
@@ -42,7 +42,7 @@ def _open(name: str, settings: ReadSettings) -> VideoPass:
 class StreamSource(LiveSource):
     """Decodes on a daemon thread: nothing can interrupt a read from a pipe, so nothing waits long for it."""
 
-    def __init__(self, name: str, settings: ReadSettings, stop: threading.Event) -> None:
+    def __init__(self, name: str, settings: Settings, stop: threading.Event) -> None:
         self.name, self.settings, self.warnings = shown(name), settings, []
         if (url := URL.match(name)) and url[1].lower() not in SCHEMES:
             raise SettingsError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")

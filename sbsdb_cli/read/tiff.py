@@ -11,11 +11,11 @@ import tifffile
 
 from sbsdb_cli.core.errors import NoChannelsError
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.limits import check_frame_size
-from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.axes import TIME_AXES, Axis, axes_of, could_be_time, frame_rate, planes_of_channel
 from sbsdb_cli.read.orientation import EXIF_TAG, Orientation
 from sbsdb_cli.read.tiff_pixels import is_subsampled, pixels_of
+from sbsdb_cli.runtime.limits import check_frame_size
+from sbsdb_cli.settings.options import Settings
 
 Pages = Sequence[int | None]  # the page of each plane, or None for one that the file lacks
 
@@ -102,7 +102,7 @@ def check_planes_are_frames(paths: Sequence[Path]) -> None:
 
 
 class TiffStack:
-    def __init__(self, file: tifffile.TiffFile, settings: ReadSettings) -> None:
+    def __init__(self, file: tifffile.TiffFile, settings: Settings) -> None:
         """The file is not kept: each pass over the stack opens its own."""
         first, channel = file.pages.first, settings.channel
         axes, pages = _layout(file)

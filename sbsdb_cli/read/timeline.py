@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import av
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import InputError
 from sbsdb_cli.core.frames import ClipInfo, Frame
-from sbsdb_cli.core.limits import check_frame_size
-from sbsdb_cli.core.settings import ASSUMED_RATE, MAX_RATE, MIN_RATE
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.clock import NUDGE, Clock, Pace
 from sbsdb_cli.read.container import ALL_PACKETS, Packet, VideoPass, fraction
 from sbsdb_cli.read.framing import Framing
 from sbsdb_cli.read.index import VideoIndex
+from sbsdb_cli.runtime.limits import check_frame_size
+from sbsdb_cli.settings.options import ASSUMED_RATE
+from sbsdb_cli.settings.parsers import MAX_RATE, MIN_RATE
 
 PACE_SECONDS, MOST_PACE_PACKETS = 1, 256  # of the opening, that the rate is measured over
 FILE_STAMPS, LIVE_STAMPS = 32, 4  # different ones at least; a live input has to be waited for

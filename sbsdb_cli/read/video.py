@@ -10,22 +10,22 @@ from pathlib import Path
 
 import av
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
 from sbsdb_cli.core.frames import Frame
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
 from sbsdb_cli.read.faults import Faults
 from sbsdb_cli.read.index import VideoIndex
 from sbsdb_cli.read.source import OPEN_END, Frames, RereadableSource
 from sbsdb_cli.read.timeline import Timeline
+from sbsdb_cli.settings.options import Settings
 
 KEPT_BYTES = 50_000_000  # an opening that fits is decoded only once
 OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
 
 class VideoSource(RereadableSource):
-    def __init__(self, name: str, settings: ReadSettings, threads: int = 0) -> None:
+    def __init__(self, name: str, settings: Settings, threads: int = 0) -> None:
         super().__init__(name, [Path(name)], settings)
         self._threads = threads
         with VideoPass(name, threads=1) as video:  # frame threads would read ahead

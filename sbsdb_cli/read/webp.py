@@ -12,17 +12,17 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.core.limits import check_frame_size
-from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read.orientation import EXIF_TAG, Orientation
 from sbsdb_cli.read.pages import Pages, PageSource
 from sbsdb_cli.read.stills import StillDecoder
+from sbsdb_cli.runtime.limits import check_frame_size
+from sbsdb_cli.settings.options import Settings
 
 MILLISECOND = Fraction(1, 1000)
 
 
 class WebpSource(PageSource):
-    def __init__(self, name: str, path: Path, settings: ReadSettings) -> None:
+    def __init__(self, name: str, path: Path, settings: Settings) -> None:
         super().__init__(name, [path], settings)
         lengths = []
         with Image.open(path) as image, suppress(OSError):  # damage is reported when its frame is due

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError
-from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES
+from sbsdb_cli.filenames.suffixes import IMAGE_SUFFIXES
 from sbsdb_cli.write.target import WORK_SUFFIX, Target
 
 NUMBERED_FRAME = re.compile(r"[0-9]{6,}\.png")

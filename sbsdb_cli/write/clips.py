@@ -16,8 +16,9 @@ from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.frames import ClipInfo, Frame
 from sbsdb_cli.write.claims import Origin
+from sbsdb_cli.write.kinds import CLIP
 from sbsdb_cli.write.outputs import Outputs
-from sbsdb_cli.write.paths import CLIP, clip_name
+from sbsdb_cli.write.paths import clip_name
 from sbsdb_cli.write.record import Record
 from sbsdb_cli.write.target import Target
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from sbsdb_cli.core.errors import OutputError, reported_as
 from sbsdb_cli.core.frames import ClipInfo
-from sbsdb_cli.core.names import STANDARD_STREAM
+from sbsdb_cli.filenames.names import STANDARD_STREAM
 from sbsdb_cli.write.claims import Origin, check_claim, is_own_result
 from sbsdb_cli.write.formats import check_format, open_writer, slowing
-from sbsdb_cli.write.paths import PLATE, PREVIEW, file_suffix
+from sbsdb_cli.write.kinds import KINDS
+from sbsdb_cli.write.paths import file_suffix
 from sbsdb_cli.write.record import Record
 from sbsdb_cli.write.target import GrowingTarget, Target
 from sbsdb_cli.write.writer import Writer
@@ -25,7 +26,7 @@ class Output:
         check_format(kind, name, info)
         self.kind, self.name, self.info = kind, name, info
         self.suffix = file_suffix(name)
-        grows = info.is_live and kind not in (PLATE, PREVIEW)
+        grows = info.is_live and (KINDS[kind].table or not KINDS[kind].suffixes)
         self.target = (GrowingTarget if grows else Target)(Path(name), is_folder=not self.suffix)
 
     def partial(self) -> "Output":

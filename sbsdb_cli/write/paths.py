@@ -1,4 +1,4 @@
-"""The kinds of output, and what each may be called. Free of NumPy, so that planning starts at once."""
+"""What each kind of output may be called. Free of NumPy, so that planning starts at once."""
 
 import errno
 import os
@@ -7,30 +7,17 @@ from itertools import permutations
 from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError, SettingsError
-from sbsdb_cli.core.names import STANDARD_STREAM, URL, shown
-from sbsdb_cli.core.suffixes import IMAGE_SUFFIXES, TIFF_SUFFIXES, UNWRITABLE_VIDEO_SUFFIXES, VIDEO_SUFFIXES
-
-MASK, BACKGROUND, DIFFERENCE, FOREGROUND, OVERLAY = (
-    "mask",
-    "background",
-    "difference",
-    "foreground",
-    "overlay",
+from sbsdb_cli.filenames.names import STANDARD_STREAM, URL, shown
+from sbsdb_cli.filenames.suffixes import (
+    IMAGE_SUFFIXES,
+    TIFF_SUFFIXES,
+    UNWRITABLE_VIDEO_SUFFIXES,
+    VIDEO_SUFFIXES,
 )
-OBJECTS, EVENTS, CLIPS, CLIP, PLATE, PREVIEW = "objects", "events", "clips", "clip", "plate", "preview"
+from sbsdb_cli.write.kinds import CLIPS, KINDS
 
-JPEG_SUFFIXES = {".jpg", ".jpeg"}
 PICTURE_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES | UNWRITABLE_VIDEO_SUFFIXES
-TABLE_SUFFIXES = {".csv", ".json"}
-ONE_FILE = {
-    PLATE: (
-        {".png", *JPEG_SUFFIXES, *TIFF_SUFFIXES},
-        "the plate is one picture; name a .png, .tif or .jpg file",
-    ),
-    PREVIEW: ({".png", *JPEG_SUFFIXES}, "the preview is one picture; name a .png or .jpg file"),
-    OBJECTS: ({".csv"}, "the objects are a table; name a .csv file, or - for standard output"),
-    EVENTS: (TABLE_SUFFIXES, "the events are a table; name a .csv or .json file"),
-}
+TABLE_SUFFIXES = {suffix for kind in KINDS.values() if kind.table for suffix in kind.suffixes}
 
 
 def file_suffix(name: str) -> str:
@@ -56,14 +43,16 @@ def _check_links(name: str) -> None:
 
 
 def _check_path(kind: str, name: str) -> None:
-    suffix = file_suffix(name)
-    if name == "" or URL.match(name) or (name == STANDARD_STREAM and kind in (CLIPS, FOREGROUND)):
+    suffix, row = file_suffix(name), KINDS[kind]
+    if name == "" or URL.match(name) or (name == STANDARD_STREAM and (kind == CLIPS or row.has_alpha)):
         raise SettingsError(f"'{shown(name)}' is not a path to write the {kind} to")
     _check_links(name)
-    if kind in ONE_FILE:
-        suffixes, advice = ONE_FILE[kind]
-        if suffix not in suffixes and (kind, name) != (OBJECTS, STANDARD_STREAM):
-            raise SettingsError(f"{name}: {advice}")
+    if row.suffixes:
+        if suffix not in row.suffixes and not (row.table and name == STANDARD_STREAM):
+            what, stream = (
+                ("are a table", ", or - for standard output") if row.table else ("is one picture", "")
+            )
+            raise SettingsError(f"{name}: the {kind} {what}; name a {' or '.join(row.suffixes)} file{stream}")
     elif kind == CLIPS:
         if suffix:
             raise SettingsError(f"{name}: there is a clip for every event, so give a folder")
@@ -76,7 +65,7 @@ def _check_path(kind: str, name: str) -> None:
             f"{name}: there is a picture for every frame, so give a folder, a video or a .tif; "
             "for one picture of the empty scene, use 'sbsdb background'"
         )
-    elif (kind, suffix) == (FOREGROUND, ".mp4"):
+    elif row.has_alpha and suffix == ".mp4":
         raise SettingsError(f"{name}: .mp4 cannot hold alpha; use a folder, .tif, .mov, .mkv or .avi")
 
 

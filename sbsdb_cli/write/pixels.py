@@ -2,24 +2,21 @@
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
-from sbsdb_cli.core.conversion import Converter
+from sbsdb_cli.compiled.kernels import kernel
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.lanes import LANES, bits, load, lowest_bit
+from sbsdb_cli.imaging.conversion import Converter
 
 RGB_CHANNELS = 3
 
 
 @kernel
 def cut_out(pixels: Array, mask: Array, opaque: int, out: Array) -> None:
-    """Into RGBA zeros, from one channel or three. What is transparent stays black, and so takes no room."""
+    """Copy `pixels`, (height, width, 1 or 3), into `out`, RGBA zeros of the same type, where the uint8
+    `mask` is set. What is transparent stays black, and so takes no room."""
     height, width, channels = pixels.shape
     for y in range(height):
-        for start in range(0, width, LANES):
-            marked = bits(load(mask[y], start) != 0)
-            while marked:
-                x = start + lowest_bit(marked)
-                marked &= marked - 1
+        for x in range(width):
+            if mask[y, x]:
                 for channel in range(RGB_CHANNELS):
                     out[y, x, channel] = pixels[y, x, min(channel, channels - 1)]
                 out[y, x, RGB_CHANNELS] = opaque

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from isal import isal_zlib
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.write.pixels import pixels_of
 from sbsdb_cli.write.target import UNFINISHED_FILE
 from sbsdb_cli.write.writer import Writer

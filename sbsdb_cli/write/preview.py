@@ -1,7 +1,6 @@
 """The preview: one picture that shows what the settings do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 
 import numpy as np
 from PIL import Image
@@ -11,15 +10,16 @@ from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import array_of
 from sbsdb_cli.core.frames import Array, ClipInfo, Picture
-from sbsdb_cli.core.levels import bulk_of
-from sbsdb_cli.core.names import counted
 from sbsdb_cli.core.separation import Histogram
-from sbsdb_cli.core.settings import Settings
-from sbsdb_cli.core.shapes import dilated
-from sbsdb_cli.core.thresholds import LEVELS
+from sbsdb_cli.filenames.names import counted
+from sbsdb_cli.imaging.components import dilated
+from sbsdb_cli.imaging.levels import bulk_of
+from sbsdb_cli.methods.published.thresholds import LEVELS
+from sbsdb_cli.settings.declaring import in_words
+from sbsdb_cli.settings.options import InputOptions, Settings
 from sbsdb_cli.write.sheet import FAINT_INK, INK, LARGE, NORMAL, TICK, Box, Sheet
 
-MARGIN, RULER, GAP, CAPTION, HEADING = 28, 52, 20, 44, 84  # pixels of the sheet
+BORDER, RULER, GAP, CAPTION, HEADING = 28, 52, 20, 44, 84  # pixels of the sheet
 PANEL_WIDTH, PANEL_HEIGHT = 400, 380  # at most, of the small pictures; the frame's are twice that
 CHART_HEIGHT, NARROWEST = 130, 1000
 MOVING, RESTING, EVENT = (255, 122, 69), (96, 125, 170), (255, 200, 120, 44)
@@ -40,18 +40,12 @@ def _clock(seconds: float) -> str:
 
 
 def _changed_settings(settings: Settings) -> Iterator[str]:
-    """Those that differ from the defaults, but for the regions, which are drawn."""
-    for part in (settings.method, settings.selection, settings.events):
-        for field in fields(part):
-            name, value = field.name.replace("_", " "), getattr(part, field.name)
-            if value == field.default or name in ("roi", "exclude"):
-                continue
-            if isinstance(value, bool):
-                yield name if value else f"no {name}"
-            elif isinstance(value, tuple):
-                yield f"{name} {'x'.join(map(str, value))}"
-            else:
-                yield f"{name} {'all' if value is None else value}"
+    """Those that differ from the defaults, but for what the preview shows in other ways."""
+    for option in settings.in_effect("preview"):
+        value = getattr(settings, option.name)
+        is_shown = option.name in (*InputOptions.declared(), "method", "reference", "at")
+        if not is_shown and value != option.default_in(settings):
+            yield f"{option.name.replace('_', ' ')} {'all' if value is None else in_words(value)}".strip()
 
 
 def _resized(plane: Array, box: Box) -> Array:
@@ -160,7 +154,7 @@ def draw_preview(
     scale = min(PANEL_WIDTH / shown_width, PANEL_HEIGHT / height)
     size = max(round(shown_width * scale), 1), max(round(height * scale), 1)
     large = 2 + CAPTION / size[1] if size[1] > CAPTION * 4 else 2
-    frame = Box(MARGIN + RULER, HEADING + CAPTION, round(large * size[0]), round(large * size[1]))
+    frame = Box(BORDER + RULER, HEADING + CAPTION, round(large * size[0]), round(large * size[1]))
     slot = max(size[0], NARROWEST // 4)
     left = frame.left + max(frame.width, 2 * slot) + GAP
     panels = [
@@ -178,11 +172,11 @@ def draw_preview(
         )
         for row in range(1 + bool(histograms))
     ]
-    sheet = Sheet(charts[0].right + MARGIN + GAP, charts[-1].bottom + CAPTION)
+    sheet = Sheet(charts[0].right + BORDER + GAP, charts[-1].bottom + CAPTION)
 
     facts = [f"{width}x{height}", f"{counted(len(activity.times), 'frame')} at {float(info.rate):.4g} fps"]
-    summary = " · ".join([*facts, f"method {settings.method.method}", *_changed_settings(settings)])
-    sheet.text(frame.left, HEADING - MARGIN - TICK, sheet.fitted(name, LARGE, charts[0].width), LARGE, INK)
+    summary = " · ".join([*facts, f"method {settings.method}", *_changed_settings(settings)])
+    sheet.text(frame.left, HEADING - BORDER - TICK, sheet.fitted(name, LARGE, charts[0].width), LARGE, INK)
     sheet.text(frame.left, HEADING - TICK, sheet.fitted(summary, NORMAL, charts[0].width), NORMAL, FAINT_INK)
 
     _draw_frame(sheet, frame, array_of(display.of(found.frame.picture)), boxes_of(result.table), watched)

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sbsdb_cli.core.suffixes import RECORD_SUFFIX
 from sbsdb_cli.core.version import VERSION
+from sbsdb_cli.filenames.suffixes import RECORD_SUFFIX
 
 FORMAT_VERSION = 2
 READABLE_FORMATS = (1, 2)

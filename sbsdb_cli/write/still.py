@@ -4,8 +4,8 @@ from pathlib import Path
 
 import imageio.v3 as iio
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.write.png import encode_png
 from sbsdb_cli.write.writer import Writer
 

@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import TYPE_CHECKING, BinaryIO
 
 from sbsdb_cli.analysis.events import Event, EventRow
-from sbsdb_cli.core.names import URL
+from sbsdb_cli.filenames.names import URL
 from sbsdb_cli.write.writer import Writer
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ class _Table(Writer):
 
 
 class ObjectsWriter(_Table):
-    def __init__(self, file: BinaryIO, is_prompt: bool, has_pictures: bool) -> None:
-        super().__init__(file, is_prompt)
+    def __init__(self, file: BinaryIO, suffix: str, has_pictures: bool, is_live: bool) -> None:
+        super().__init__(file, is_prompt=is_live)
         self._put(f"{OBJECT_COLUMNS}{',picture' * has_pictures}\n")
 
     def write(self, frame: "Frame", table: "Array") -> None:
@@ -57,8 +57,9 @@ class ObjectsWriter(_Table):
 class EventsWriter(_Table):
     """Nothing is written before the first event or the end, so a run that fails at once leaves no header."""
 
-    def __init__(self, file: BinaryIO, as_json: bool, has_pictures: bool) -> None:
+    def __init__(self, file: BinaryIO, suffix: str, has_pictures: bool, is_live: bool = True) -> None:
         super().__init__(file, is_prompt=True)
+        as_json = suffix == ".json"
         self._as_json, self._picture_columns = as_json, EVENT_PICTURES if has_pictures else ()
         self._opening = "[" if as_json else ",".join(["file", *Event._fields, *self._picture_columns]) + "\n"
 

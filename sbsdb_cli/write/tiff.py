@@ -4,8 +4,8 @@ from pathlib import Path
 
 import tifffile
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.frames import Array, Frame, Picture
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.write.pixels import RGB_CHANNELS, pixels_of
 from sbsdb_cli.write.writer import Writer
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from sbsdb_cli.core.conversion import Converter, to_av_frame
 from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
-from sbsdb_cli.core.suffixes import LOSSLESS_VIDEO_SUFFIXES
+from sbsdb_cli.filenames.suffixes import LOSSLESS_VIDEO_SUFFIXES
+from sbsdb_cli.imaging.conversion import Converter, to_av_frame
 from sbsdb_cli.write.pixels import pixels_of
 from sbsdb_cli.write.writer import Writer
 

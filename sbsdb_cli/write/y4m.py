@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 from av.video.reformatter import Colorspace
 
-from sbsdb_cli.core.conversion import YCBCR_MATRICES, Converter
 from sbsdb_cli.core.frames import ClipInfo, Frame, Picture
+from sbsdb_cli.imaging.conversion import YCBCR_MATRICES, Converter
 from sbsdb_cli.write.video import LARGEST_RATE_TERM
 from sbsdb_cli.write.writer import Writer
 

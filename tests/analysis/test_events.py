@@ -6,13 +6,13 @@ import pytest
 
 from sbsdb_cli import find_events, separate
 from sbsdb_cli.analysis.events import EventFinder
-from sbsdb_cli.core.settings import EventSettings
+from sbsdb_cli.settings.options import Settings
 from tests.scenes import BLUE, WHITE, Scene, Thing, route
 
 
 def spans(pattern, **settings):
     """Of a frame for each character, at 10 fps; a digit is the moving area."""
-    finder = EventFinder(EventSettings(**settings), Fraction(10))
+    finder = EventFinder(Settings(**settings), Fraction(10))
     events = [
         e for n, area in enumerate(pattern.replace(".", "0")) for e in finder.add(n + 1, n / 10, int(area))
     ]
@@ -31,7 +31,7 @@ def test_blips_are_dropped():
 
 
 def test_an_event_is_given_as_soon_as_nothing_can_join_it():
-    finder = EventFinder(EventSettings(merge=0.5), Fraction(10))
+    finder = EventFinder(Settings(merge=0.5), Fraction(10))
     given = [bool(finder.add(n + 1, n / 10, int(n < 3))) for n in range(12)]
     assert given.index(True) == 8
 
@@ -104,14 +104,14 @@ def test_boxes_and_centroids_are_within_two_pixels_of_the_truth(tmp_path, width,
 
 def test_a_pause_in_the_recording_is_stillness_but_a_time_lapse_is_not():
     for rate, expected in ((Fraction(10), [(1, 3), (4, 6)]), (Fraction(1, 5), [(1, 6)])):
-        finder = EventFinder(EventSettings(), rate)
+        finder = EventFinder(Settings(), rate)
         times = [float(step / rate) + 4 * (step >= 3) for step in range(6)]
         events = [event for number, time in enumerate(times, 1) for event in finder.add(number, time, 1)]
         assert [event[:2] for event in events + finder.finish()] == expected
 
 
 def test_a_recording_that_turns_into_a_time_lapse_has_its_events():
-    finder, times = EventFinder(EventSettings(), Fraction(25)), [0, 0.04, 0.08, 3, 6, 9, 12, 15, 18, 21, 24]
+    finder, times = EventFinder(Settings(), Fraction(25)), [0, 0.04, 0.08, 3, 6, 9, 12, 15, 18, 21, 24]
     areas = [0, 0, 0, 0, 1, 1, 1, 0, 0, 1, 0]
     events = [
         e for number, pair in enumerate(zip(times, areas, strict=True), 1) for e in finder.add(number, *pair)

@@ -2,7 +2,7 @@ import numpy as np
 from scipy import ndimage
 
 from sbsdb_cli.analysis import motion, objects, overlay
-from sbsdb_cli.core.settings import Selection
+from sbsdb_cli.settings.options import Settings
 from sbsdb_cli.write import pixels
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
@@ -23,7 +23,7 @@ def test_objects_are_the_8_connected_components_within_the_area_limits(random, d
         if least <= len(x) <= most:
             expected.append((x.mean(), y.mean(), x.min(), y.min(), np.ptp(x) + 1, np.ptp(y) + 1, len(x)))
             kept[y, x] = 255
-    table = objects.keep_selected(mask, Selection(min_area=least, max_area=most))
+    table = objects.keep_selected(mask, Settings(min_area=least, max_area=most))
     np.testing.assert_allclose(table, np.reshape(expected, (-1, 7)))
     np.testing.assert_array_equal(mask, kept)
 
@@ -36,9 +36,9 @@ def test_a_box_moves_when_enough_of_its_blocks_change(random, dtype):
     boxes, moving = any_boxes(random, rows // 2, columns // 2), np.empty(5, bool)
     motion.find_moving(cells, anchor, limit, boxes, moving)
     change = np.abs((cells.astype(int) - anchor).reshape(3, rows // 2, 2, -1, 2).mean(axis=(2, 4)))
-    changed = np.maximum((change[0] + 2 * change[1] + 2 * change[2]) / limit[::2, ::2] - 1, 0)
+    changed = np.maximum((change[0] + motion.CHROMA_WEIGHT * change[1:].sum(axis=0)) / limit[::2, ::2] - 1, 0)
     parts = [changed[top:bottom, left:right] for left, top, right, bottom in boxes]
-    assert moving.tolist() == [part.sum() > np.sqrt(part.size) / 4 for part in parts]
+    assert moving.tolist() == [part.sum() > motion.EDGE_SHARE * np.sqrt(part.size) for part in parts]
     expected = anchor.copy()
     for left, top, right, bottom in 2 * boxes:
         expected[:, top:bottom, left:right] = cells[:, top:bottom, left:right]
@@ -51,7 +51,8 @@ def test_objects_are_tinted_and_boxed(random, dtype):
     step, shape = int(random.integers(1, 3)), any_shape(random)
     mask = blobs(random, shape).astype(np.uint8)
     plane = noise(random, mask[::step, ::step].shape)
-    expected = np.where(mask[::step, ::step], (5 * plane.astype(int) + 3 * 200) // 8, plane)
+    tinted = plane + overlay.TINT_EIGHTHS * (200 - plane.astype(int)) // 8
+    expected = np.where(mask[::step, ::step], tinted, plane)
     overlay.tint(mask, step, 200, plane)
     boxes, line = any_boxes(random, *plane.shape), 2 // step
     for left, top, right, bottom in boxes:

@@ -98,7 +98,7 @@ def test_a_signal_leaves_no_lock_of_the_compiler_held():
     script = """
 import os, threading, time
 from llvmlite import binding
-from sbsdb_cli.core.process import exit_on_signals
+from sbsdb_cli.runtime.process import exit_on_signals
 exit_on_signals()
 signals = [2]
 binding.ffi.register_lock_callback(lambda: signals and os.kill(os.getpid(), signals.pop()), lambda: None)

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from sbsdb_cli import separate
-from sbsdb_cli.core.options import settings_from
 from sbsdb_cli.read.regions import watched_pixels
+from sbsdb_cli.settings.options import Settings
 from tests.scenes import Scene, Thing, patrol
 from tests.support import ffmpeg, moving_square, read_output, write_images, write_video
 
@@ -17,7 +17,7 @@ BOX[11:41, 21:62] = True
 
 
 def watched(**options):
-    return watched_pixels(settings_from(options).selection, SHAPE, "clip")
+    return watched_pixels(Settings(**options), SHAPE, "clip")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_ignored_pixels_have_no_effect_at_all(method):
 @pytest.mark.parametrize("roi", [(101, 91, 45, 61), (150, 0, 9, 240), (-20, 115, 400, 5)])
 def test_a_small_region_finds_what_the_whole_frame_does(tmp_path, roi):
     scene = Scene([Thing(patrol(0.5, 5), size=(0.25, 0.3))], 10)
-    inside = watched_pixels(settings_from({"roi": roi}).selection, (240, 320), "")
+    inside = watched_pixels(Settings(roi=roi), (240, 320), "")
     found = np.array([result.mask > 0 for result in separate(scene.film(tmp_path), roi=roi)])
     truth = np.array([scene.truth(time) & inside for time in scene.times])
     assert not (found & ~inside).any()

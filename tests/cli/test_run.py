@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from sbsdb_cli import pipeline
-from sbsdb_cli.core import limits
+from sbsdb_cli.runtime import limits
 from tests.scenes import Scene, Thing, route
 from tests.support import (
     SAMPLES,

@@ -152,7 +152,7 @@ def test_a_folders_pictures_are_one_input_however_they_are_named(sbsdb):
 def test_a_signal_that_python_drops_still_ends_the_process():
     script = """
 import os, signal, time
-from sbsdb_cli.core.process import exit_on_signals
+from sbsdb_cli.runtime.process import exit_on_signals
 class Dying:
     def __del__(self):
         os.kill(os.getpid(), signal.SIGTERM)

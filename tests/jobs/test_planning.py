@@ -5,7 +5,7 @@ import pytest
 import tifffile
 
 from sbsdb_cli.core.errors import SettingsError
-from sbsdb_cli.core.names import Input, shown
+from sbsdb_cli.filenames.names import Input, shown
 from sbsdb_cli.jobs import batch
 from sbsdb_cli.jobs.inputs import inputs_of, listed_in
 from sbsdb_cli.jobs.job import Job

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from sbsdb_cli.core.errors import DamagedInputError
-from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read import open_source
+from sbsdb_cli.settings.options import Settings
 from tests.support import SBSDB, ffmpeg, moving_square, read_output, write_video
 
 COUNT, RATE, TS_PACKET = 200, 25, 188
@@ -62,7 +62,7 @@ def test_a_hole_fails_the_run_unless_it_is_allowed_or_lies_outside_the_span(sbsd
     allowed = sbsdb("run", path, "--out", "m", "--allow-damaged")
     assert (allowed.status, "warning" in allowed.err) == (0, True)
     assert len(read_output("m")) == int(re.search(r"read (\d+) of 200", outcome.err)[1])
-    for settings in (ReadSettings(end=50), ReadSettings(start=110)):
+    for settings in (Settings(end=50), Settings(start=110)):
         assert list(open_source(str(path), settings).frames())
     piped = subprocess.run([*SBSDB, "events", "-"], input=path.read_bytes(), capture_output=True)
     assert (piped.returncode, b"missing after frame" in piped.stderr) == (1, True)

@@ -7,9 +7,9 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import InputError
-from sbsdb_cli.core.listing import in_natural_order
+from sbsdb_cli.filenames.listing import in_natural_order
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read import open_source
 from sbsdb_cli.write.png import encode_png
 from tests.support import colours, moving_square, read_output, write_images

@@ -8,9 +8,9 @@ import tifffile
 
 from sbsdb_cli.core.errors import DamagedInputError, InputError
 from sbsdb_cli.core.frames import Sampling
-from sbsdb_cli.core.settings import ReadSettings
-from sbsdb_cli.methods.difference import full_range_grey
+from sbsdb_cli.imaging.grey import full_range_grey
 from sbsdb_cli.read import open_source
+from sbsdb_cli.settings.options import Settings
 from tests.support import cut, ffmpeg, write_images, write_video
 
 COUNT, RATE = 60, 25
@@ -108,7 +108,7 @@ def test_every_frame_comes_once_in_order_and_in_the_one_layout(name):
     ],
 )
 def test_start_and_end_are_exact_to_the_frame(name, start, end, first, last):
-    source = open_source(name, ReadSettings(start, end))
+    source = open_source(name, Settings(start=start, end=end))
     assert numbers_of(source.frames()) == list(range(first, last + 1))
     sampled = numbers_of(source.sample(Sampling(3)))
     assert (sampled[0], sampled[-1]) == (first, last)
@@ -116,7 +116,7 @@ def test_start_and_end_are_exact_to_the_frame(name, start, end, first, last):
 
 @pytest.mark.parametrize("start", [61, Fraction(99)])
 def test_a_start_past_the_end_is_an_error(name, start):
-    source = open_source(name, ReadSettings(start))
+    source = open_source(name, Settings(start=start))
     for frames in (source.frames(), source.sample(Sampling(3))):
         with pytest.raises(InputError, match="no frame lies between"):
             list(frames)
@@ -130,7 +130,7 @@ def test_samples_are_spread_over_the_clip_or_its_opening(name):
 
 
 def test_fps_overrides_the_times(name):
-    frames = open_source(name, ReadSettings(start=Fraction(10), fps=Fraction(2))).frames()
+    frames = open_source(name, Settings(start=Fraction(10), fps=Fraction(2))).frames()
     assert [(frame.number, frame.time) for frame in frames][:2] == [(21, 10), (22, Fraction(21, 2))]
 
 

@@ -8,10 +8,10 @@ import pytest
 import tifffile
 from PIL import Image
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import DamagedInputError, InputError
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read import open_source
+from sbsdb_cli.settings.options import Settings
 from tests.support import colours, cut, ffmpeg, moving_square, read_output, write_video
 
 FRAMES = moving_square(12)
@@ -32,7 +32,7 @@ def stack(pixels, axes, kind="imagej", metadata=(), name="a.tif", **options):
 
 
 def read(name, **settings):
-    frames = open_source(str(name), ReadSettings(**settings)).frames()
+    frames = open_source(str(name), Settings(**settings)).frames()
     return np.stack([Converter().to_array(frame.picture) for frame in frames])
 
 
@@ -147,7 +147,7 @@ def test_each_file_of_an_ome_set_is_a_clip_of_what_it_holds():
 def test_the_file_s_frame_interval_is_used(kind, metadata, rate):
     source = open_source(stack(FRAMES, "TYX", kind, metadata))
     assert (source.info.rate, source.info.rate_assumed) == (rate, False)
-    assert open_source("a.tif", ReadSettings(fps=Fraction(3))).info.rate == 3
+    assert open_source("a.tif", Settings(fps=Fraction(3))).info.rate == 3
 
 
 def test_a_display_lut_is_not_data():
@@ -165,7 +165,7 @@ def test_a_stack_with_one_header_gives_all_its_frames_and_a_cut_one_those_it_has
     name, frames = stack(CHANNELS, "TCYX", kind, truncate=True), []
     assert np.array_equal(read(name, channel=2), FRAMES)
     with pytest.raises(DamagedInputError, match="read 5 of 12"):
-        frames.extend(open_source(str(cut(Path(name), 0.49)), ReadSettings(channel=2)).frames())
+        frames.extend(open_source(str(cut(Path(name), 0.49)), Settings(channel=2)).frames())
     assert np.array_equal([frame.picture.luma for frame in frames], FRAMES[:5])
 
 
@@ -199,7 +199,7 @@ def test_an_animation_gives_all_its_frames_and_their_times(sbsdb, name):
     lengths = [100] * 6 + [500] * 6
     first.save(name, save_all=True, append_images=others, duration=lengths, lossless=True)
     assert np.array_equal(np.atleast_3d(read(name).T)[0].T if name == "a.webp" else read(name), FRAMES)
-    frames = open_source(name, ReadSettings(start=Fraction(1, 2), end=Fraction(8, 5))).frames()
+    frames = open_source(name, Settings(start=Fraction(1, 2), end=Fraction(8, 5))).frames()
     assert [(frame.number, frame.time * 10) for frame in frames] == [(6, 5), (7, 6), (8, 11), (9, 16)]
     write_video("b.mkv", FRAMES)
     assert sbsdb("events", name, "b.mkv").out.count("\n") == 3

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sbsdb_cli.core.settings import ReadSettings
 from sbsdb_cli.read import open_source
 from sbsdb_cli.read.clock import Clock, Pace
+from sbsdb_cli.settings.options import Settings
 from tests.support import ffmpeg, moving_square, write_video
 
 
 def times_of(path, **settings):
-    return [float(frame.time) for frame in open_source(str(path), ReadSettings(**settings)).frames()]
+    return [float(frame.time) for frame in open_source(str(path), Settings(**settings)).frames()]
 
 
 def restamped(folder, name, count, seconds):

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sbsdb_cli.core.conversion import Converter
 from sbsdb_cli.core.errors import DamagedInputError
 from sbsdb_cli.core.frames import Sampling
-from sbsdb_cli.core.settings import ReadSettings
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read import open_source, video
 from sbsdb_cli.read.container import VideoPass
+from sbsdb_cli.settings.options import Settings
 from tests.support import colours, cut, ffmpeg, moving_square, read_output, write_video
 
 
@@ -73,14 +73,14 @@ def test_a_variable_rate_keeps_every_frame_and_its_time(tmp_path, suffix):
     times = [0, 40, 80, 900, 940, 2500, 2510, 6000]
     path = write_video(tmp_path / f"vfr{suffix}", moving_square(8), times=times)
     assert [frame.time * 1000 for frame in open_source(str(path)).frames()] == times
-    late = open_source(str(path), ReadSettings(Fraction("0.9"), Fraction(3)))
+    late = open_source(str(path), Settings(start=Fraction("0.9"), end=Fraction(3)))
     assert [frame.number for frame in late.frames()] == [4, 5, 6, 7]
 
 
 def test_time_keeps_rising_where_recordings_were_joined(tmp_path):
     part = write_video(tmp_path / "part.ts", moving_square(40)).read_bytes()
     (tmp_path / "joined.ts").write_bytes(part * 2)
-    frames = open_source(str(tmp_path / "joined.ts"), ReadSettings(start=30)).frames()
+    frames = open_source(str(tmp_path / "joined.ts"), Settings(start=30)).frames()
     assert [(frame.number, frame.time) for frame in frames] == [
         (n + 1, Fraction(n, 10)) for n in range(29, 80)
     ]
@@ -91,7 +91,7 @@ def test_a_clip_trimmed_without_encoding_again_is_healthy(tmp_path):
     ffmpeg("-ss", "1.25", "-i", whole, "-t", "3", "-c", "copy", tmp_path / "trimmed.mp4")
     shown = read_output(tmp_path / "trimmed.mp4")
     assert len(rgb_frames(tmp_path / "trimmed.mp4")) == len(shown)
-    assert np.abs(rgb_frames(tmp_path / "trimmed.mp4", ReadSettings(start=20)) - shown[19:]).mean() < 2
+    assert np.abs(rgb_frames(tmp_path / "trimmed.mp4", Settings(start=20)) - shown[19:]).mean() < 2
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts", ".flv"])
@@ -190,7 +190,7 @@ def decoded(monkeypatch):
 
 def test_a_late_start_does_not_decode_from_the_top(tmp_path, decoded):
     path = write_video(tmp_path / "long.mp4", moving_square(300), options={"g": "20"})
-    assert len(rgb_frames(path, ReadSettings(250, 255))) == 6
+    assert len(rgb_frames(path, Settings(start=250, end=255))) == 6
     assert len(decoded) < 40
 
 
@@ -233,5 +233,5 @@ def test_no_frame_is_lost_after_any_start_among_reordered_frames(tmp_path):
     coding = {"preset": "medium", "x264-params": "bframes=3:b-adapt=0:b-pyramid=normal"}
     path = write_video(tmp_path / "long.mp4", moving_square(90), options=coding)
     for start in range(2, 14):
-        frames = open_source(str(path), ReadSettings(start)).frames()
+        frames = open_source(str(path), Settings(start=start)).frames()
         assert [(frame.number, frame.time * 10 + 1) for frame in frames] == [(n, n) for n in range(start, 91)]

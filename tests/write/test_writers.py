@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pytest
 
-from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.settings.options import Settings
 from sbsdb_cli.write import tiff
 from tests.support import (
     ALL_KINDS,
@@ -46,7 +46,7 @@ def test_grey_pictures_are_lossless(sbsdb, tmp_path, name, kind, gain):
         tmp_path / "in.mkv", moving_square(7, 101, 45) * gain, "ffv1", "gray" if gain == 1 else "gray16le"
     )
     assert sbsdb("run", path, f"--{kind}", name).status == 0
-    assert np.array_equal(read_output(name), planes_of(analyse(path, DiffusionSettings(), ALL_KINDS), kind))
+    assert np.array_equal(read_output(name), planes_of(analyse(path, Settings(), ALL_KINDS), kind))
 
 
 @every_writer

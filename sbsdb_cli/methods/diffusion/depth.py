@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import UINT16_WHITE, Array, Picture
-from sbsdb_cli.core.levels import Levels, bulk_of, levels_in_use, thinned
+from sbsdb_cli.imaging.levels import Levels, bulk_of, levels_in_use, thinned
 from sbsdb_cli.methods.diffusion.parameters import HEADROOM, MOST_NOISE
 
 SAMPLED_SIDE = 512  # pixels, roughly, of the copies that the range is taken from

@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.colour import NEUTRAL
-from sbsdb_cli.core.compiling import U8_MAX, helper, kernel
-from sbsdb_cli.core.frames import Array, Extent, Picture
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import U8_MAX, helper, kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     TILE,
     Vector,
@@ -21,64 +19,20 @@ from sbsdb_cli.core.lanes import (
     as_u8,
     doubled,
     evens,
-    leading,
     load,
     maximum,
     minimum,
-    paired,
-    prefetch,
     store,
-    total,
-    where,
-    widened,
 )
-from sbsdb_cli.core.levels import Levels
+from sbsdb_cli.core.frames import Array, Extent, Picture
+from sbsdb_cli.imaging.colour import NEUTRAL
+from sbsdb_cli.imaging.levels import Levels
+from sbsdb_cli.imaging.shrinking import row_means, row_sums, shrink_row
 from sbsdb_cli.methods.diffusion.depth import band_for, is_deep
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
 from sbsdb_cli.methods.diffusion.parameters import USUAL_CELLS
 
 GAIN_BITS = 14  # fixed point; 16-bit levels times a gain of 1 stay within 32 bits
-
-
-@helper
-def _column_sums(plane: Array, top: int, count: int, x: int) -> Vector:
-    """Over so many rows, with the last row of the plane repeated."""
-    height, width = plane.shape
-    sums = widened(load(plane, top * width + x))
-    for row in range(top + 1, top + count):
-        sums += load(plane, min(row, height - 1) * width + x)
-    return sums
-
-
-@helper
-def _shrink_row(plane: Array, y: int, halvings: int, sums: Array) -> None:
-    """The sums of a row of squares of 2^halvings pixels a side, with the edge repeated to fill them."""
-    width, top, side = plane.shape[1], y << halvings, 1 << halvings
-    padded = -(-width >> halvings) << halvings
-    for x in range(0, width, LANES):
-        store(sums, x // 2, paired(_column_sums(plane, top, side, x)))
-        for row in range(top + side, top + 2 * side):
-            prefetch(plane, row * width + x)
-    if width < padded:
-        edge = total(where(leading(1), _column_sums(plane, top, side, width - 1), 0))
-        store(sums, width // 2, as_i32(2 * edge))
-    for level in range(1, halvings):
-        for x in range(0, padded >> level, LANES):
-            store(sums, x // 2, paired(load(sums, x)))
-
-
-@helper
-def _means(sums: Array, x: int, halvings: int) -> Vector:
-    return (load(sums, x) + (1 << 2 * halvings - 1)) >> 2 * halvings
-
-
-@kernel
-def shrink(plane: Array, halvings: int, sums: Array, out: Array) -> None:
-    """Rounded means of squares of 2^halvings pixels a side."""
-    for y in range(len(out)):
-        _shrink_row(plane, y, halvings, sums)
-        for x in range(0, out.shape[1], LANES):
-            store(out, y * out.shape[1] + x, _means(sums, x, halvings))
 
 
 @helper
@@ -117,12 +71,12 @@ def _fill_plane(
     for y in range(len(out)):
         is_repeated = y >= height or (halvings < 0 and y % 2 == 1)
         if halvings > 0 and not is_repeated:
-            _shrink_row(plane, y, halvings, sums)
+            shrink_row(plane, y, halvings, sums)
         for x in range(0, width, LANES):
             if is_repeated:
                 levels = load(out, (y - 1) * stride + x)
             elif halvings > 0:
-                levels = scaled(_means(sums, x, halvings), old_zero, gain, new_zero)
+                levels = scaled(row_means(sums, x, halvings), old_zero, gain, new_zero)
             else:
                 levels = scaled(by_pixel(plane, y, x, -halvings), old_zero, gain, new_zero)
             store(out, y * stride + x, levels)
@@ -134,13 +88,11 @@ def _fill_plane(
 def fill_grid(
     planes: tuple[Array, ...], halvings: int, black: int, neutral: int, gain: int, sums: Array, cells: Array
 ) -> None:
+    """Shrink a picture's planes into `cells`, uint8 (3, rows, columns). `black` and `neutral` are in the
+    picture's levels, `gain` is in fixed point, and `sums` is `row_sums`."""
     for index in range(len(planes)):
         old_zero, new_zero = (neutral, NEUTRAL) if index else (black, 0)
         _fill_plane(planes[index], halvings - min(index, 1), old_zero, gain, new_zero, sums, cells[index])
-
-
-def _row_sums(plane: Array) -> Array:
-    return np.empty(plane.shape[1] + 2 * LANES, np.int32)
 
 
 def fixed_point(gain: float) -> int:
@@ -149,14 +101,6 @@ def fixed_point(gain: float) -> int:
 
 def halvings_for(pixels: int) -> int:
     return max(0, round(math.log2(pixels / USUAL_CELLS) / 2))
-
-
-def halved(plane: Array, times: int) -> Array:
-    if not times:
-        return plane
-    out = np.empty((-(-len(plane) >> times), -(-plane.shape[1] >> times)), plane.dtype)
-    shrink(plane, times, _row_sums(plane), out)
-    return out
 
 
 def _blocks(plane: Array, side: int) -> Array:
@@ -206,7 +150,7 @@ class Grid:
     def cells_of(self, picture: Picture) -> Array:
         """uint8 (3, rows, columns), both sides a multiple of BLOCK."""
         cells = np.empty((3, *self.shape), np.uint8)
-        sums = _row_sums(picture.luma)
+        sums = row_sums(picture.luma)
         fill_grid(picture.planes, self.halvings, self.band.low, picture.neutral, self._gain, sums, cells)
         if len(picture.planes) == 1:
             cells[1:] = NEUTRAL

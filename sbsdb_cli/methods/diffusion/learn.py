@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.compiled.kernels import f32, kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, as_f32, bits, load, store, where
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.model.plate import WHOLE
 from sbsdb_cli.methods.diffusion.model.scene import Scene
@@ -15,14 +14,13 @@ from sbsdb_cli.methods.diffusion.tiles import repeated
 
 @kernel
 def count_rest(hidden: Array, still: Array, elapsed: float, enough: float, seconds: Array) -> bool:
-    """Run the clock of hidden, still cells, and reset it where the scene shows. Whether any has had enough."""
-    seen = 0
-    for i in range(0, seconds.size, LANES):
-        before, hides, rests = load(seconds, i), load(hidden, i), load(still, i)
-        after = where(hides > 0, before + as_f32(rests) * elapsed, 0)
-        seen |= bits(after >= enough)
-        store(seconds, i, after)
-    return seen != 0
+    """Add `elapsed` to the float32 `seconds` of hidden, still cells, and reset the cells that are not
+    hidden. Flat arrays. Returns whether any has rested for `enough` seconds."""
+    is_due = False
+    for i in range(len(seconds)):
+        seconds[i] = (seconds[i] + f32(still[i]) * f32(elapsed)) * f32(hidden[i])
+        is_due |= seconds[i] >= enough
+    return is_due
 
 
 def learn_noise(scene: Scene, case: Case, hidden: Array) -> None:
@@ -37,7 +35,7 @@ def learn_shadows(scene: Scene, case: Case, elapsed: float) -> None:
 def absorb_resting(scene: Scene, window: Window, hidden: Array, elapsed: float, patience: float) -> None:
     """Make background of what has been still for `patience` seconds. Passers-by only pause its clock."""
     still = repeated(window.still_tiles(scene.memory, ~scene.visible_tiles))
-    if count_rest(hidden, still, elapsed, patience, scene.rest_seconds):
+    if count_rest(hidden.ravel(), still.ravel(), elapsed, patience, scene.rest_seconds.ravel()):
         from scipy import ndimage  # slow to import, and most runs never get here
 
         (parts, _), view = ndimage.label(hidden & still), window.views[0]

@@ -5,8 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from sbsdb_cli.core.frames import Array, Extent, Frame, Picture, Sampling
-from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
 from sbsdb_cli.methods.diffusion import learn
 from sbsdb_cli.methods.diffusion.depth import band_for, is_deep, outgrows
 from sbsdb_cli.methods.diffusion.draw.drawing import Drawing
@@ -24,7 +23,7 @@ from sbsdb_cli.methods.diffusion.parameters import (
 from sbsdb_cli.methods.diffusion.register.shift import Shift
 from sbsdb_cli.methods.diffusion.register.window import Window
 from sbsdb_cli.methods.diffusion.tiles import empty_tiles
-from sbsdb_cli.methods.sampling import opening
+from sbsdb_cli.settings.options import Settings
 
 
 class Timer:
@@ -48,12 +47,17 @@ class DiffusionMethod:
     _judge: Judge
 
     def __init__(
-        self, settings: DiffusionSettings, first: Picture, extent: Extent, weights: Array | None = None
+        self,
+        settings: Settings,
+        first: Picture,
+        extent: Extent,
+        pool: object = None,
+        weights: Array | None = None,
     ) -> None:
         """`weights` replace the shipped ones."""
+        assert settings.window
         self._settings, self._extent = settings, extent
         self._weights = shipped_weights() if weights is None else weights
-        self.sampling: Sampling | None = opening(settings)
         self.memory_needed = (SAMPLES + settings.window + 4) * first.nbytes
         self.notes: list[str] = []
         self._window = Window(settings.window, follows_exposure=not settings.freeze)

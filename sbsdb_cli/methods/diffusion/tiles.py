@@ -5,15 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import helper, kernel
-from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import helper, kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     TILE,
     Vector,
     as_f32,
     as_i32,
-    as_u8,
     as_u16,
     bits,
     gap,
@@ -22,6 +20,7 @@ from sbsdb_cli.core.lanes import (
     paired,
     store,
 )
+from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.parameters import SMOOTHING
 
 TILE_AREA = TILE * TILE
@@ -44,10 +43,8 @@ def _means(pairs: Vector) -> Vector:
 
 @kernel
 def squared_distance(first: Array, second: Array, wanted: Array, out: Array) -> None:
-    """For each tile, the mean squared difference of two stacks of planes, summed over the planes.
-
-    Tiles that are not wanted may get 0.
-    """
+    """For each tile, the mean squared difference in levels of two uint8 (planes, rows, columns), summed
+    over the planes, into float32. Tiles outside the boolean `wanted` may get 0."""
     planes, height, width = first.shape
     for top in range(0, height, TILE):
         for x in range(0, width, LANES):
@@ -61,8 +58,9 @@ def squared_distance(first: Array, second: Array, wanted: Array, out: Array) -> 
 
 @kernel
 def tile_moments(cells: Array, other: Array, out: Array) -> tuple[float, float]:
-    """For each tile: the means of the three planes, the luma's variance, and the mean squared distances from
-    `other` in luma and in chroma. Returns the mean luma of all tiles, and of the brightest."""
+    """From two uint8 (3, rows, columns) into float32 (MOMENTS, tile rows, tile columns), in levels or their
+    squares: the planes' means, the luma's variance, and the mean squared distances from `other` in luma and
+    in chroma. Returns the mean luma of all tiles, and of the brightest."""
     size, width = cells[0].size, cells.shape[2]
     for top in range(0, size, TILE * width):
         for x in range(0, width, LANES):
@@ -84,25 +82,13 @@ def tile_moments(cells: Array, other: Array, out: Array) -> tuple[float, float]:
     return level / out[LUMA].size, brightest
 
 
-@kernel
-def mark_empty_tiles(plane: Array, out: Array) -> None:
-    width = plane.shape[1]
-    for top in range(0, plane.size, TILE * width):
-        for x in range(0, width, LANES):
-            marks = as_u8(0)
-            for at in range(top + x, top + x + TILE * width, width):
-                marks |= load(plane, at) > 0
-            store(out, (top // TILE + x) // TILE, paired(paired(paired(marks))) == 0)
-
-
 def _for_tiles(cells: Array, *leading: int) -> Array:
     return np.empty((*leading, cells.shape[-2] // TILE, cells.shape[-1] // TILE), np.float32)
 
 
 def empty_tiles(mask: Array) -> Array:
-    out = np.empty((mask.shape[0] // TILE, mask.shape[1] // TILE), bool)
-    mark_empty_tiles(mask.view(np.uint8), out)
-    return out
+    """A tile's row is one 64-bit word."""
+    return mask.view(np.uint64).reshape(len(mask) // TILE, TILE, -1).max(axis=1) == 0
 
 
 def tile_distances(cells: Array, others: Sequence[Array], wanted: Array | None = None) -> Array:

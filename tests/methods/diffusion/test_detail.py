@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.settings.options import Settings
 from tests.scenes import BLACK, BLUE, RED, WHITE, Scene, Thing, patrol, route
 from tests.support import analyse, planes_of, write_images
 
@@ -126,7 +126,7 @@ def test_higher_sensitivity_trades_misses_for_false_alarms(tmp_path):
     scene = Scene(things, 6, texture=0.1, noise=3, is_grey=True)
     found, false = [], []
     for sensitivity in (0.25, 0.5, 1, 2, 4, 8):
-        pairs = scene.during(scene.masks(tmp_path, DiffusionSettings(sensitivity=sensitivity)))
+        pairs = scene.during(scene.masks(tmp_path, Settings(sensitivity=sensitivity)))
         found.append(np.mean([mask[truth].mean() for _, mask, truth in pairs]))
         false.append(np.mean([mask[~truth].mean() for _, mask, truth in pairs]))
     assert found == sorted(found)

@@ -51,17 +51,23 @@ def test_mark_pixels(random, dtype):
     sizes = [shape, *[[(side + 1) // 2 for side in shape]] * 2][:count]
     frame, known = (tuple(noise(random, size, dtype) for size in sizes) for _ in range(2))
     solid, mask = blobs(random, cells), np.zeros(shape, np.uint8)
-    grades = np.where(solid, np.uint8(9), random.integers(0, 9, cells, np.uint8) * blobs(random, cells))
+    grades = np.where(
+        solid,
+        np.uint8(outlines.SOLID),
+        random.integers(0, outlines.SOLID, cells, np.uint8) * blobs(random, cells),
+    )
     (limit, distance), background = noise(random, (2, *cells)), noise(random, (3, *cells))
     own = near(random, background, 30)
-    standard = outlines.Standard(
+    evidence = outlines.RimEvidence(
         limit, 1.5 * unit, distance, 0.75 * unit, background, grid.fixed_point(0.75), own, unit
     )
-    outlines.mark_pixels(grades, halvings, standard, frame, known, mask)
+    outlines.mark_pixels(grades, halvings, evidence, frame, known, mask)
     bars = unit * np.maximum(1.5 * limit, 0.75 * ndimage.maximum_filter(distance, 3))
     changes = [by_pixel(frame[c].astype(int) - known[c], min(c, 1), shape) for c in range(count)]
     away = np.abs(changes - by_pixel(offsets_of(background, 0.75, own, unit)[:count], halvings, shape)).sum(
         axis=0
     )
-    solid, rim, bars = (by_pixel(plane, halvings, shape) for plane in (solid, grades > 0, bars))
+    solid, rim, bars = (
+        by_pixel(plane, halvings, shape) for plane in (solid, grades >= outlines.IN_RIM, bars)
+    )
     assert_array_equal(mask, (solid | rim & (away > bars)) * 255)

@@ -26,7 +26,7 @@ def test_nearest_distances(random, dtype):
     expected, away = colour_gap(cells, background), colour_gap(cells, known)
     for count in range(2, len(known) + 1):
         is_open = (
-            (expected > limit - limit // 4)
+            (expected > limit - (limit >> evidence.WELL_WITHIN_BITS))
             .reshape(shape[0] // 8, 8, -1, 8)
             .any(axis=(1, 3))
             .repeat(8, 0)
@@ -56,7 +56,7 @@ def test_tolerance(random, dtype):
     expected = np.minimum(evidence.ONE * (distance - usual.astype(int)).clip(0) / margin, 255)
     assert np.abs(ratio(tolerance, distance) - expected).max() < 2
     tolerance.learn(distance, hidden, 0.25, luma)
-    followed = usual + 0.25 * ~hidden * (np.minimum(distance, 2 * limit).clip(0.5) - usual)
+    followed = usual + 0.25 * ~hidden * (np.minimum(distance, 2 * limit).clip(evidence.LEAST_USUAL) - usual)
     assert_allclose(tolerance.usual, followed, rtol=1e-6)
 
 
@@ -154,7 +154,10 @@ def test_count_rest(random, dtype):
     shape, enough = grid_shape(random), random.choice([0.5, 9])
     hidden, still, seconds = blobs(random, shape), blobs(random, shape), random.random(shape, np.float32)
     expected = (seconds + np.float32(0.25) * still) * hidden
-    assert learn.count_rest(hidden, still, 0.25, enough, seconds) == (expected >= enough).any()
+    assert (
+        learn.count_rest(hidden.ravel(), still.ravel(), 0.25, enough, seconds.ravel())
+        == (expected >= enough).any()
+    )
     assert_array_equal(seconds, expected)
 
 

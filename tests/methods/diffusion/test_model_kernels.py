@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from sbsdb_cli.core.sliding import affinities
+from sbsdb_cli.imaging import shrinking
 from sbsdb_cli.methods.diffusion import grid, parameters, tiles
 from sbsdb_cli.methods.diffusion.model import memory, samples
 from sbsdb_cli.methods.diffusion.register import exposure, shift
@@ -18,10 +19,10 @@ def shrunk(plane, halvings):
     return np.floor(whole.reshape(len(whole) // side, side, -1, side).mean(axis=(1, 3)) + 0.5)
 
 
-@twin_of(grid.shrink)
+@twin_of(shrinking.shrink)
 def test_halved(random, dtype):
-    plane, halvings = noise(random, any_shape(random), dtype), int(random.integers(6))
-    assert_array_equal(grid.halved(plane, halvings), shrunk(plane, halvings))
+    plane, halvings = noise(random, any_shape(random), dtype), int(random.integers(1, 6))
+    assert_array_equal(shrinking.halved(plane, halvings), shrunk(plane, halvings))
 
 
 @twin_of(grid.fill_grid)
@@ -44,7 +45,7 @@ def test_fill_grid(random, dtype):
         assert_array_equal(cells[index], np.pad(expected, margins, mode="edge"))
 
 
-@twin_of(tiles.squared_distance, tiles.tile_moments, tiles.mark_empty_tiles)
+@twin_of(tiles.squared_distance, tiles.tile_moments)
 def test_tile_sums(random, dtype):
     height, width = grid_shape(random)
     one, other = noise(random, (2, 3, height, width))
@@ -159,7 +160,7 @@ def test_is_in_place(random, dtype):
     assert shift.is_in_place(luma, background) == (costs[0] <= parameters.IN_PLACE * min(costs[1:]))
 
 
-@twin_of(samples.put_sample, samples.move_samples, samples.sample_distances)
+@twin_of(samples.put_sample, samples.sample_distances)
 def test_tiled_samples(random, dtype):
     shape = grid_shape(random)
     known, (cells, other), hidden = (
@@ -174,8 +175,10 @@ def test_tiled_samples(random, dtype):
     assert_allclose(
         samples.distances_among(stack, 1, 3), tiles.tile_distances(known[1], known[:3]), rtol=1e-6
     )
-    samples.move_samples(cells, other, stack)
-    assert_array_equal(samples.untiled(stack), (known.astype(int) + other - cells).clip(0, 255))
+    moved = memory.Memory(list(known))
+    before = moved.background
+    moved.move_to(other)
+    assert_array_equal(moved.samples, (known.astype(int) + other - before).clip(0, 255))
 
 
 @twin_of(samples.keep_lowest)

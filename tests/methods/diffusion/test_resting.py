@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from sbsdb_cli.core.settings import DiffusionSettings
+from sbsdb_cli.settings.options import Settings
 from tests.scenes import BLACK, BLUE, RED, Scene, Thing, route
 
 OUTSIDE, PARKED, BEYOND = (-0.2, 0.5), (0.6, 0.5), (1.6, 0.5)
@@ -35,7 +35,7 @@ def test_a_small_animal_that_stops_stays(tmp_path, when):
 @pytest.mark.parametrize("fps", [5, 25])
 def test_a_stopped_object_is_absorbed_after_the_stated_seconds(tmp_path, when, fps):
     scene = Scene([arriving(when)], when + 9, fps)
-    masks = scene.masks(tmp_path, DiffusionSettings(absorb_after=6))
+    masks = scene.masks(tmp_path, Settings(absorb_after=6))
     assert scene.worst_recall(masks, when, when + 5.5) > 0.95
     assert not any(mask.any() for _, mask, _ in scene.during(masks, when + 7))
 
@@ -45,7 +45,7 @@ def test_absorbing_takes_two_minutes_by_default_and_never_if_asked(tmp_path):
     masks = scene.masks(tmp_path)
     assert scene.worst_recall(masks, 3, 121) > 0.95
     assert not any(mask.any() for _, mask, _ in scene.during(masks, 125))
-    assert scene.worst_recall(scene.masks(tmp_path, DiffusionSettings(absorb_after=math.inf)), 3) > 0.95
+    assert scene.worst_recall(scene.masks(tmp_path, Settings(absorb_after=math.inf)), 3) > 0.95
 
 
 @pytest.mark.parametrize("when", [3, 15, 30])
@@ -72,6 +72,6 @@ def test_an_absorbed_object_leaves_no_ghost(tmp_path, when):
     leaves = when + 20
     visitor = Thing(route((when - 1, *OUTSIDE), (when, *PARKED), (leaves, *PARKED), (leaves + 2, *BEYOND)))
     scene = Scene([visitor], leaves + 5)
-    masks = scene.masks(tmp_path, DiffusionSettings(absorb_after=4))
+    masks = scene.masks(tmp_path, Settings(absorb_after=4))
     assert not any(mask.any() for _, mask, _ in scene.during(masks, when + 6, leaves))
     assert not any(mask.any() for _, mask, _ in scene.during(masks, leaves + 3))

@@ -67,7 +67,7 @@ def paints(stage: Stage, count: int) -> list[Array]:
 def drawn(
     dice: Dice, size: float, draw: Callable[[Pen, float], None], poses: int = 1, is_flat: bool = False
 ) -> list[Array]:
-    """`draw(pen, phase)` for phases round the circle, with a surface and rounded by light unless it is flat."""
+    """`draw(pen, phase)` for phases round the circle, with a surface and shading unless it is flat."""
     side = int(SPAN * size) + 2
     fine = side * (4 if size < 25 else 2 if size < 160 else 1)
     skin = surface(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Appearance, Separation, lazy
-from sbsdb_cli.methods.difference import absolute_difference
+from sbsdb_cli.imaging.grey import absolute_difference
 from sbsdb_cli.methods.diffusion.draw.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.judge.case import Case, level_of
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks

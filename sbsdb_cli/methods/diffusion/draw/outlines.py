@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.boxes import box_count
-from sbsdb_cli.core.compiling import helper, kernel, variable
-from sbsdb_cli.core.frames import FOREGROUND, Array
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import helper, kernel, runtime_int
+from sbsdb_cli.compiled.lanes import (
     LANES,
     Vector,
     absolute,
@@ -22,7 +20,9 @@ from sbsdb_cli.core.lanes import (
     store,
     where,
 )
-from sbsdb_cli.core.shapes import Components
+from sbsdb_cli.core.frames import FOREGROUND, Array
+from sbsdb_cli.imaging.boxes import box_count
+from sbsdb_cli.imaging.components import Components
 from sbsdb_cli.methods.diffusion.grid import by_pixel, fixed_point, spread
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.model.plate import Plate, offsets
@@ -32,12 +32,12 @@ from sbsdb_cli.methods.diffusion.register.window import View
 Planes = tuple[Array, ...]
 
 IN_RIM, SOLID = 1, 9  # of the 3×3 cells round a cell, so many are found
-LUMA, CB, CR = map(variable, range(3))
-FULL_SIZE, HALF_SIZE = map(variable, range(2))  # halvings of luma and of chroma
+LUMA, CB, CR = map(runtime_int, range(3))
+FULL_SIZE, HALF_SIZE = map(runtime_int, range(2))  # halvings of luma and of chroma
 HIGHEST_BAR = 1 << 20  # levels; beyond any difference, and within 32 bits at any sensitivity
 
 
-class Standard(NamedTuple):
+class RimEvidence(NamedTuple):
     """What the pixels of a rim are judged by, on the grid."""
 
     limit: Array
@@ -51,21 +51,21 @@ class Standard(NamedTuple):
 
 
 @helper
-def _bars(standard: Standard, y: int, x: int) -> Vector:
+def _bars(evidence: RimEvidence, y: int, x: int) -> Vector:
     """In these cells, the difference that a pixel must pass to be foreground."""
-    (height, width), distance, strongest = standard.limit.shape, standard.distance, as_u8(0)
+    (height, width), distance, strongest = evidence.limit.shape, evidence.distance, as_u8(0)
     for near in range(max(y - 1, 0), min(y + 2, height)):
         place = near * width + x
         left = where(leading(1 if x == 0 else 0), 0, load(distance, place - 1))
         right = where(leading(width - 1 - x), load(distance, place + 1), 0)
         strongest = maximum(maximum(strongest, load(distance, place)), maximum(left, right))
-    by_limit = standard.per_limit * as_f32(load(standard.limit, y * width + x))
-    return as_i32(minimum(maximum(by_limit, standard.per_distance * as_f32(strongest)), HIGHEST_BAR))
+    by_limit = evidence.per_limit * as_f32(load(evidence.limit, y * width + x))
+    return as_i32(minimum(maximum(by_limit, evidence.per_distance * as_f32(strongest)), HIGHEST_BAR))
 
 
 @helper
-def _offsets(standard: Standard, plane: int, place: int) -> Vector:
-    return offsets(standard.background, standard.gain, standard.plate, standard.unit, plane, place)
+def _offsets(evidence: RimEvidence, plane: int, place: int) -> Vector:
+    return offsets(evidence.background, evidence.gain, evidence.plate, evidence.unit, plane, place)
 
 
 @helper
@@ -75,9 +75,10 @@ def _away(frame: Array, plate: Array, y: int, x: int, halvings: int, offset: Vec
 
 @kernel
 def mark_pixels(
-    grades: Array, halvings: int, standard: Standard, frame: Planes, plate: Planes, mask: Array
+    grades: Array, halvings: int, evidence: RimEvidence, frame: Planes, plate: Planes, mask: Array
 ) -> None:
-    """Mark solid cells, and the pixels of the rim whose |ΔY| + |ΔCb| + |ΔCr| passes the cell's bar."""
+    """Mark solid cells, and the pixels of the rim whose |ΔY| + |ΔCb| + |ΔCr| passes the cell's bar.
+    `grades` is uint8 for each cell, from 0 to SOLID; `mask` is uint8 zeros for each pixel."""
     height, width = mask.shape
     for top in range(0, height, 1 << halvings):
         rows = range(top, min(top + (1 << halvings), height))
@@ -92,19 +93,19 @@ def mark_pixels(
                 continue
             place = (top >> halvings) * grades.shape[1] + (x >> halvings)
             bars, luma = (
-                spread(_bars(standard, top >> halvings, x >> halvings), halvings),
-                spread(_offsets(standard, LUMA, place), halvings),
+                spread(_bars(evidence, top >> halvings, x >> halvings), halvings),
+                spread(_offsets(evidence, LUMA, place), halvings),
             )
             blue, red = (
-                spread(_offsets(standard, CB, place), halvings),
-                spread(_offsets(standard, CR, place), halvings),
+                spread(_offsets(evidence, CB, place), halvings),
+                spread(_offsets(evidence, CR, place), halvings),
             )
-            room = bars
+            luma_bars = bars
             for y in rows:
                 if len(frame) > 1 and (y == top or y % 2 == 0):  # two rows share their chroma
-                    room = bars - _away(frame[-1], plate[-1], y, x, HALF_SIZE, red)
-                    room -= _away(frame[len(frame) // 2], plate[len(frame) // 2], y, x, HALF_SIZE, blue)
-                passes = _away(frame[0], plate[0], y, x, FULL_SIZE, luma) > room
+                    luma_bars = bars - _away(frame[-1], plate[-1], y, x, HALF_SIZE, red)
+                    luma_bars -= _away(frame[len(frame) // 2], plate[len(frame) // 2], y, x, HALF_SIZE, blue)
+                passes = _away(frame[0], plate[0], y, x, FULL_SIZE, luma) > luma_bars
                 store(mask[y], x, where(is_rim & passes, FOREGROUND, marks))
 
 
@@ -125,8 +126,8 @@ def draw_mask(view: View, case: Case, plate: Plate, verdict: Array, level: int, 
         return found[:height, :width] * np.uint8(FOREGROUND)
     mask, unit = np.zeros((height, width), np.uint8), grid.unit * view.gain
     bars = scene.limits.limit, unit / sensitivity, case.evidence.distance, EDGE_SHARE * unit
-    standard = Standard(*bars, scene.background, fixed_point(view.gain), plate.cells, grid.unit)
+    evidence = RimEvidence(*bars, scene.background, fixed_point(view.gain), plate.cells, grid.unit)
     frame = view.aligned_picture(plate).planes
-    mark_pixels(box_count(found, 1), grid.halvings, standard, frame, plate.picture.planes, mask)
+    mark_pixels(box_count(found, 1), grid.halvings, evidence, frame, plate.picture.planes, mask)
     _remove_crumbs(mask, found, grid.halvings)
     return mask

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from sbsdb_cli.core.boxes import box_count
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.separation import lazy
+from sbsdb_cli.imaging.boxes import box_count
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN, ODDS_BITS
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
@@ -46,18 +46,17 @@ class Case:
         """uint8 for each cell; see `level_of`."""
         return self.verdict_on(self.blocks)
 
-    def planes_in(self, blocks: Array) -> Array:
-        """They last until this thread judges another case."""
-        planes, scene, ahead = self.judge.planes, self.scene, self.ahead
-        present = [cells for cells in (ahead, scene.last) if cells is not None] or [self.cells]
-        frames = Compared(self.cells, scene.background, present[0], present[-1])
+    def fill(self, blocks: Array, planes: Array) -> None:
+        """Write the judge's input for these blocks into int16 (rows, PLANES, columns)."""
+        scene = self.scene
+        others = [cells for cells in (self.ahead, scene.last) if cells is not None] or [self.cells]
+        frames = Compared(self.cells, scene.background, others[0], others[-1])
         fill_planes(frames, self.evidence.contrast, scene.limits.usual, scene.shadow_steps, blocks, planes)
-        return planes
 
     def verdict_on(self, blocks: Array) -> Array:
         if not np.count_nonzero(blocks):
             return np.zeros(self.judge.shape, np.uint8)
-        self.planes_in(blocks)
+        self.fill(blocks, self.judge.planes)
         return self.judge.verdict(blocks)
 
     def hidden(self) -> Array:

@@ -1,14 +1,14 @@
 """Convolutions in 16-bit integers on chosen blocks. Every processor gives the same numbers.
 
-All layers lie in one flat int16 array, the arena, each as (rows, columns, channels) with a margin of zeros.
+All layers lie in one flat int16 array, the arena, each as (rows, columns, channels) padded with zeros.
 """
 
 from typing import NamedTuple
 
-from sbsdb_cli.core.compiling import helper, kernel
+from sbsdb_cli.compiled.kernels import helper, kernel
+from sbsdb_cli.compiled.lanes import Vector, maximum, minimum
+from sbsdb_cli.compiled.lanes.pairs import SUMS, load_pairs, load_sums, store_sums, times_pair
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import Vector, maximum, minimum
-from sbsdb_cli.core.lanes.pairs import SUMS, load_pairs, load_sums, store_sums, times_pair
 from sbsdb_cli.methods.diffusion.judge.layers import COARSEST, WEIGHT_BITS
 
 TOGETHER = 8  # pixels whose sums stay in registers
@@ -107,7 +107,8 @@ def _convolve(layer: Array, tables: Tables, pixels: Array, first: int, arena: Ar
 
 @kernel
 def run_layers(tables: Tables, blocks: Array, pixels: Array, counts: Array, arena: Array) -> None:
-    """Compute each layer in the boolean `blocks`. What other blocks could read is then set to 0 again."""
+    """Compute each layer in the boolean `blocks`, within the int16 `arena`. What other blocks could read is
+    then set to 0 again. `pixels` and `counts` are scratch for `_list_pixels`."""
     _list_pixels(blocks, tables.levels, pixels, counts)
     for layer in tables.layers:
         for first in range(0, counts[layer[LEVEL]], TOGETHER):

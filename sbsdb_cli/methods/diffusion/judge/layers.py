@@ -19,7 +19,7 @@ EVEN, ODDS_BITS = 128, 3  # a verdict is EVEN plus the log-odds of an object
 
 
 class Tap(NamedTuple):
-    """What a layer reads of an earlier one: 2×2 pixels of a finer one, or else a square round its own place."""
+    """What a layer reads of an earlier one: 2×2 pixels of a finer one, or a square round its own place."""
 
     layer: str
     side: int = 1
@@ -59,7 +59,7 @@ def inputs_of(layer: Layer) -> int:
 
 
 def by_layer(weights: Array) -> dict[str, tuple[Array, Array]]:
-    """Each layer's matrix, (outputs, inputs), and then its biases. A tap's inputs go by row, column and channel."""
+    """Each layer's matrix, (outputs, inputs), and biases. A tap's inputs go by row, column and channel."""
     parts = {}
     for name, layer in list(LAYERS.items())[1:]:
         matrix, bias, weights = np.split(weights, layer.channels * (inputs_of(layer) + np.arange(2)))

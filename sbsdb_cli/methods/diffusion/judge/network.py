@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, kernel
+from sbsdb_cli.compiled.kernels import U8_MAX, kernel
+from sbsdb_cli.compiled.lanes import LANES, load, maximum, minimum, picker, store
+from sbsdb_cli.compiled.lanes.pairs import SUMS
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, load, maximum, minimum, picker, store
-from sbsdb_cli.core.lanes.pairs import SUMS
 from sbsdb_cli.methods.diffusion.judge.convolution import HIGHEST, RELATIONS, TOGETHER, Tables, run_layers
 from sbsdb_cli.methods.diffusion.judge.layers import (
     ACTIVATION_BITS,
@@ -24,7 +24,7 @@ from sbsdb_cli.methods.diffusion.judge.layers import (
 )
 
 WEIGHTS = Path(__file__).with_name("weights.npy")
-MARGIN = 4  # pixels round each layer; the widest reach of a tap
+PADDING = 4  # pixels round each layer; the widest reach of a tap
 SIDE = 4  # cells, of a pixel of the last layer
 
 # From the cells of four such pixels to each of their rows.
@@ -36,12 +36,12 @@ row_0, row_1, row_2, row_3 = (
 
 @kernel
 def unpack_odds(odds: Array, blocks: Array, verdict: Array) -> None:
-    """From the last layer, (rows, columns, 16) with its margin, to the uint8 cells of the chosen blocks."""
+    """From the last layer, int16 (rows, columns, 16) with its padding, to the uint8 cells of the blocks."""
     width = verdict.shape[1]
     for y in range(0, len(verdict), SIDE):
         for x in range(0, width, BLOCK):
             if blocks[y // BLOCK, x // BLOCK]:
-                pixels = load(odds[MARGIN + y // SIDE], (MARGIN + x // SIDE) * SIDE * SIDE)
+                pixels = load(odds[PADDING + y // SIDE], (PADDING + x // SIDE) * SIDE * SIDE)
                 levels = minimum(maximum((pixels >> ACTIVATION_BITS - ODDS_BITS) + EVEN, 0), U8_MAX)
                 for row, cells in enumerate((row_0(levels), row_1(levels), row_2(levels), row_3(levels))):
                     store(verdict, (y + row) * width + x, cells)
@@ -68,7 +68,7 @@ class Judge:
         """Both sides of the grid are multiples of BLOCK."""
         self.shape, (height, width) = shape, shape
         self._shapes = {
-            name: ((height >> level) + 2 * MARGIN, (width >> level) + 2 * MARGIN, channels)
+            name: ((height >> level) + 2 * PADDING, (width >> level) + 2 * PADDING, channels)
             for name, (level, channels, _) in LAYERS.items()
         } | {"planes": (height, PLANES, width)}
         ends = np.cumsum([np.prod(one) for one in self._shapes.values()]).tolist()
@@ -88,8 +88,8 @@ class Judge:
 
     def _levels(self) -> Array:
         """For each level, the index of its first pixel and the pixels in a row."""
-        strides = (self.shape[1] >> np.arange(1, COARSEST + 2)) + 2 * MARGIN
-        return np.array([(0, PLANES * self.shape[1]), *zip(MARGIN * (strides + 1), strides, strict=True)])
+        strides = (self.shape[1] >> np.arange(1, COARSEST + 2)) + 2 * PADDING
+        return np.array([(0, PLANES * self.shape[1]), *zip(PADDING * (strides + 1), strides, strict=True)])
 
     def _tables_for(self, weights: Array) -> Tables:
         layers, reads = list[tuple[int, ...]](), list[tuple[int, ...]]()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
+from sbsdb_cli.compiled.kernels import kernel
+from sbsdb_cli.compiled.lanes import LANES, TILE, as_u16, excess, load, paired, store
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, TILE, as_u16, excess, load, paired, store
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
 from sbsdb_cli.methods.diffusion.measure.evidence import ONE
 from sbsdb_cli.methods.diffusion.parameters import CHANGED, QUIET
@@ -12,7 +12,8 @@ from sbsdb_cli.methods.diffusion.parameters import CHANGED, QUIET
 
 @kernel
 def mark_changed_blocks(contrast: Array, quiet: int, enough: int, sums: Array, blocks: Array) -> None:
-    """Mark the blocks that hold a changed tile. `sums` is uint16, one for each tile."""
+    """Mark the boolean blocks that hold a changed tile. The uint8 `contrast`, `quiet` and `enough` are in
+    ratios of ONE, and `sums` is uint16 scratch, one for each tile."""
     width = contrast.shape[1]
     for top in range(0, contrast.size, TILE * width):
         for x in range(0, width, LANES):

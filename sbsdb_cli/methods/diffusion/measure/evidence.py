@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX, helper, kernel
-from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import U8_MAX, helper, kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     TILE,
     Vector,
@@ -27,6 +26,7 @@ from sbsdb_cli.core.lanes import (
     store_tile,
     where,
 )
+from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.parameters import MARGIN_FLOOR, MARGIN_PER_LEVEL, MARGIN_PER_NOISE
 
 ONE = 32  # a ratio of 1, in the bytes that hold ratios
@@ -57,6 +57,7 @@ def colour_gap(y: Vector, cb: Vector, cr: Vector, other: Array, place: int, step
 
 @kernel
 def colour_distance(cells: Array, other: Array, out: Array) -> None:
+    """The `colour_gap` of two uint8 (3, rows, columns), into uint8 (rows, columns)."""
     size = out.size
     for i in range(0, size, LANES):
         store(
@@ -68,10 +69,9 @@ def colour_distance(cells: Array, other: Array, out: Array) -> None:
 
 @kernel
 def lower_to_second_nearest(cells: Array, samples: Array, limit: Array, distance: Array) -> None:
-    """Lower `distance` to that of the second nearest of the tiled samples, since one may be a stray.
-
-    A tile's search stops as soon as all of its cells are well within their limit.
-    """
+    """Lower `distance` to that of the second nearest of the tiled samples, since one may be a stray. It and
+    `limit` are uint8 levels for each cell. A tile's search stops once all its cells are well within their
+    limit."""
     for row in range(samples.shape[0]):
         for column in range(samples.shape[1]):
             corner, known = (row * distance.shape[1] + column) * TILE, samples[row, column]
@@ -93,7 +93,7 @@ def lower_to_second_nearest(cells: Array, samples: Array, limit: Array, distance
 
 @kernel
 def ratio_to_limit(distance: Array, usual: Array, reciprocal: Array, out: Array) -> None:
-    """0 up to the usual distance and ONE at the limit, going on to 255."""
+    """For each cell, uint8: 0 up to the usual distance and ONE at the limit, going on to 255."""
     for i in range(0, out.size, LANES):
         beyond = as_u16(excess(load(distance, i), load(usual, i))) << RECIPROCAL_BITS
         store(out, i, minimum(as_u16(as_u32(beyond) * load(reciprocal, i) >> 2 * RECIPROCAL_BITS), U8_MAX))
@@ -109,8 +109,8 @@ def follow(
     luma: Array,
     limits: Limits,
 ) -> None:
-    """Move `usual` towards the distance, capped at twice the old limit, where nothing hides it. The new limit
-    is a margin above that."""
+    """Move `usual`, float32 levels for each cell, towards the uint8 `distance`, capped at twice the old
+    `limit`, where nothing hides it. The new `limits` are a margin above that."""
     for i in range(0, usual.size, LANES):
         noise, most = load(usual, i), load(limit, i)
         seen = maximum(as_f32(minimum(load(distance, i), capped_sum(most, most))), LEAST_USUAL)
@@ -124,6 +124,7 @@ def follow(
 
 @kernel
 def measure(cells: Array, background: Array, samples: Array, limits: Limits, out: Evidence) -> None:
+    """The evidence of `cells`, uint8 (3, rows, columns), against the background and the tiled samples."""
     colour_distance(cells, background, out.distance)
     lower_to_second_nearest(cells, samples, limits.limit, out.distance)
     ratio_to_limit(out.distance, limits.usual, limits.reciprocal, out.contrast)

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from sbsdb_cli.core.colour import NEUTRAL
-from sbsdb_cli.core.compiling import helper, kernel
-from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import helper, kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     Vector,
     absolute,
@@ -18,6 +16,8 @@ from sbsdb_cli.core.lanes import (
     store,
     where,
 )
+from sbsdb_cli.core.frames import Array
+from sbsdb_cli.imaging.colour import NEUTRAL
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
 from sbsdb_cli.methods.diffusion.measure.evidence import colour_gap
 from sbsdb_cli.methods.diffusion.model.shadows import STEPS
@@ -138,7 +138,8 @@ def _fill(
 def fill_planes(
     frames: Compared, contrast: Array, usual: Array, shadows: tuple[int, int], blocks: Array, out: Array
 ) -> None:
-    """`out` is (rows, PLANES, columns), and is filled at least in the boolean `blocks`."""
+    """Fill `out`, int16 (rows, PLANES, columns), at least in the boolean `blocks`. `contrast` and `usual`
+    are uint8 for each cell, and `shadows` is `Shadows.steps`."""
     height, width = usual.shape
     for y in range(height):
         x = 0

@@ -4,18 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import helper, kernel
+from sbsdb_cli.compiled.kernels import U8_MAX, helper, kernel
+from sbsdb_cli.compiled.lanes import LANES, TILE, Vector, as_f32, load, minimum, store, store_tile
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, TILE, Vector, as_f32, load, minimum, store, store_tile
 from sbsdb_cli.core.sliding import FARTHEST, SlidingKernel
-from sbsdb_cli.methods.diffusion.model.samples import (
-    distances_among,
-    move_samples,
-    nth_lowest,
-    put_sample,
-    tiled,
-    untiled,
-)
+from sbsdb_cli.methods.diffusion.model.samples import distances_among, nth_lowest, put_sample, tiled, untiled
 from sbsdb_cli.methods.diffusion.parameters import EPSILON_FACTOR, EPSILON_FLOOR, QUIET_QUANTILE, SHARPNESS
 from sbsdb_cli.methods.diffusion.register.shift import Anchor
 from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed
@@ -39,7 +32,8 @@ def _affinity(distance: Vector) -> Vector:
 
 @kernel
 def add_degrees(distances: Array, epsilon: Array, degrees: Array) -> None:
-    """For each sample and tile, add up its affinities with the other samples."""
+    """Add up each sample's affinities with the others, for each tile. All float32: `distances` is (n, n,
+    *tiles) and `epsilon` (*tiles), in squared levels; `degrees` is (n, *tiles)."""
     for i in range(0, epsilon.size, LANES):
         scale = 1 / load(epsilon, i)
         for one in range(len(distances)):
@@ -51,7 +45,8 @@ def add_degrees(distances: Array, epsilon: Array, degrees: Array) -> None:
 
 @kernel
 def blend_samples(samples: Array, weights: Array, shares: Array, out: Array) -> None:
-    """The tiled samples' mean. `weights` has a margin of one tile, and reaches the cells by `shares`."""
+    """The tiled samples' mean, into uint8 (3, rows, columns). `weights` is float32 (n, *tiles), padded by
+    one tile, and reaches the cells by `shares`, which is INTERPOLATION."""
     rows, columns, count = samples.shape[:3]
     for row in range(rows):
         for column in range(columns):
@@ -104,8 +99,8 @@ class Memory:
 
     def move_to(self, background: Array) -> None:
         """Make this the background. All samples move by one amount, so their kernel stays as it is."""
-        self.tiled = self.tiled.copy()
-        move_samples(self.background, background, self.tiled)
+        change = tiled([background]).astype(np.int16) - tiled([self.background])
+        self.tiled = (self.tiled + change).clip(0, U8_MAX).astype(np.uint8)
         self._set_background(background)
 
     def _set_background(self, background: Array) -> None:

@@ -6,10 +6,8 @@ it follows whatever the memory learns.
 
 import numpy as np
 
-from sbsdb_cli.core.colour import NEUTRAL
-from sbsdb_cli.core.compiling import helper, kernel
-from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import helper, kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     Vector,
     absolute,
@@ -22,7 +20,9 @@ from sbsdb_cli.core.lanes import (
     store,
     where,
 )
+from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import lazy
+from sbsdb_cli.imaging.colour import NEUTRAL
 from sbsdb_cli.methods.diffusion.grid import Grid, by_pixel, fixed_point, scaled
 
 SHARE_BITS = 7
@@ -32,7 +32,8 @@ ROUNDING = 1  # grid levels; an offset this small is only rounding, and would ad
 
 @kernel
 def blend(plate: Array, plane: Array, shares: Array, halvings: int, out: Array) -> None:
-    """Move each pixel of the plate towards the plane's, by its cell's share of WHOLE."""
+    """Move each pixel of `plate` towards `plane` by its cell's uint8 share of WHOLE. Those two and `out`
+    are uint8 or uint16 planes, with 2^halvings pixels a side in a cell."""
     height, width = plate.shape
     for y in range(height):
         for x in range(0, width, LANES):
@@ -51,6 +52,7 @@ def offsets(background: Array, gain: int, own: Array, unit: float, plane: int, p
 
 @kernel
 def find_offsets(background: Array, gain: int, own: Array, unit: float, out: Array) -> None:
+    """`offsets` for all cells, from two uint8 (3, rows, columns) into int32, in the picture's levels."""
     for plane in range(len(out)):
         for i in range(0, out[plane].size, LANES):
             store(out[plane], i, offsets(background, gain, own, unit, plane, i))
@@ -58,6 +60,8 @@ def find_offsets(background: Array, gain: int, own: Array, unit: float, out: Arr
 
 @kernel
 def add_offsets(plate: Array, by_cell: Array, halvings: int, white: int, out: Array) -> None:
+    """Add int32 levels for each cell to a uint8 or uint16 plane, with 2^halvings pixels a side in a
+    cell."""
     height, width = plate.shape
     for y in range(height):
         for x in range(0, width, LANES):

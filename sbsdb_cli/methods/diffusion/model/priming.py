@@ -10,19 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.boxes import box_mean
-from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.shapes import dilated
+from sbsdb_cli.imaging.boxes import box_mean
+from sbsdb_cli.imaging.components import dilated
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
-from sbsdb_cli.methods.diffusion.measure.evidence import (
-    Tolerance,
-    nearest_distances,
-)
+from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance, nearest_distances
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
 from sbsdb_cli.methods.diffusion.model.memory import Memory
 from sbsdb_cli.methods.diffusion.model.plate import WHOLE, Plate
@@ -71,12 +68,12 @@ def _alike(
     return alike
 
 
-def _views(grid: Grid, pictures: Sequence[Picture], like_first: bool) -> list[View]:
+def _views(grid: Grid, pictures: Sequence[Picture], only_first_scene: bool) -> list[View]:
     """The pictures at the camera's usual position and exposure."""
     all_cells = [grid.cells_of(picture) for picture in pictures]
     # A clip may open on black, or on a title, so the first sample is not always the one to go by.
-    for anchor in all_cells[:FEW] if like_first else [all_cells[len(all_cells) // 2]]:
-        alike = _alike(grid, anchor, all_cells, keep_all=not like_first)
+    for anchor in all_cells[:FEW] if only_first_scene else [all_cells[len(all_cells) // 2]]:
+        alike = _alike(grid, anchor, all_cells, keep_all=not only_first_scene)
         if len(alike) >= min(WITNESSES + 1, len(all_cells)):
             break
     dx, dy, usual_gain = np.sort([(*shift, gain) for shift, gain in alike.values()], axis=0)[len(alike) // 2]
@@ -130,13 +127,13 @@ def _uncovered(judge: Judge, scene: Snapshot, cases: Sequence[Case]) -> Array | 
 
 
 class EmptyScene:
-    """With `like_first`, pictures from after a cut or a light switch are left out."""
+    """With `only_first_scene`, pictures from after a cut or a light switch are left out."""
 
     def __init__(
-        self, grid: Grid, judge: Judge, pictures: Sequence[Picture], like_first: bool = True
+        self, grid: Grid, judge: Judge, pictures: Sequence[Picture], only_first_scene: bool = True
     ) -> None:
         self._grid = grid
-        self.views = _views(grid, pictures, like_first)
+        self.views = _views(grid, pictures, only_first_scene)
         step = -(-len(self.views) // MOST_VOTERS)
         self._voters = [view.cells for view in self.views[::step]]
         vote = Memory(self._voters)

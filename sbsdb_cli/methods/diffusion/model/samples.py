@@ -8,14 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import kernel
-from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     TILE,
     as_i32,
-    capped_sum,
-    excess,
     gap,
     load,
     load_tile,
@@ -27,12 +24,14 @@ from sbsdb_cli.core.lanes import (
     total,
     where,
 )
+from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.tiles import TILE_AREA, paired_squares
 
 
 @kernel
 def put_sample(cells: Array, hidden: Array, slot: int, samples: Array) -> None:
-    """Write the cells that are not hidden over one of the tiled samples."""
+    """Write uint8 (3, rows, columns) over one of the tiled samples, except where the boolean `hidden` is
+    set."""
     for row in range(samples.shape[0]):
         for column in range(samples.shape[1]):
             corner, known = (row * cells.shape[2] + column) * TILE, samples[row, column, slot]
@@ -46,21 +45,8 @@ def put_sample(cells: Array, hidden: Array, slot: int, samples: Array) -> None:
 
 
 @kernel
-def move_samples(old: Array, new: Array, samples: Array) -> None:
-    """Add new - old to each of the tiled samples, within the range of a byte."""
-    for row in range(samples.shape[0]):
-        for column in range(samples.shape[1]):
-            corner, known = (row * old.shape[2] + column) * TILE, samples[row, column]
-            for plane in range(len(old)):
-                before, after = load_tile(old[plane], corner), load_tile(new[plane], corner)
-                raised, lowered = excess(after, before), excess(before, after)
-                for place in range(plane * LANES, known.size, len(old) * LANES):
-                    store(known, place, excess(capped_sum(load(known, place), raised), lowered))
-
-
-@kernel
 def sample_distances(samples: Array, slot: int, out: Array) -> None:
-    """As `tiles.squared_distance`, from one of the tiled samples to each of the first len(out)."""
+    """As `tiles.squared_distance`, from one tiled sample to the first n, into float32 (n, *tiles)."""
     for row in range(samples.shape[0]):
         for column in range(samples.shape[1]):
             own = samples[row, column, slot]
@@ -73,7 +59,8 @@ def sample_distances(samples: Array, slot: int, out: Array) -> None:
 
 @kernel
 def keep_lowest(planes: Array, kept: Array, out: Array) -> None:
-    """Place by place, the highest of the len(kept) lowest values. An insertion sort, on vectors."""
+    """From `planes`, (n, places), the highest of the len(kept) lowest values at each place. `kept` is
+    scratch of (rank + 1, LANES), and all have one type. An insertion sort, on vectors."""
     for i in range(0, len(out), LANES):
         for index in range(len(planes)):
             value = load(planes, index * len(out) + i)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import U8_MAX
+from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge
@@ -26,7 +26,7 @@ class Scene:
         self.grid = grid
         empty = EmptyScene(grid, judge, pictures)
         # The noise and the shadows are the input's own even so: a single picture has neither.
-        known = EmptyScene(grid, judge, reference, like_first=False) if reference else empty
+        known = EmptyScene(grid, judge, reference, only_first_scene=False) if reference else empty
         self.memory, self.plate = Memory(known.samples(SAMPLES)), known.plate()
         self.tolerance = empty.tolerance(self.background)
         self.shadows = Shadows()

@@ -6,9 +6,9 @@ all cells that are darkened by the same ratio. The judge is told which cells hav
 
 import numpy as np
 
-from sbsdb_cli.core.compiling import f32, helper, kernel
+from sbsdb_cli.compiled.kernels import f32, helper, kernel
+from sbsdb_cli.compiled.lanes import LANES, bits, capped_sum, gap, leading, load, lowest_bit
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import LANES, bits, capped_sum, gap, leading, load, lowest_bit
 from sbsdb_cli.methods.diffusion.measure.evidence import ONE
 from sbsdb_cli.methods.diffusion.parameters import (
     DEEPEST_SHADOW,
@@ -40,10 +40,9 @@ def _pool_cell(luma: Array, ground: Array, y: int, x: int, pools: Array) -> None
 
 @kernel
 def pool_texture(cells: Array, background: Array, contrast: Array, pools: Array) -> None:
-    """For each step of light, add up the texture that shows through and the texture that there is.
-
-    Every second row and column of the changed, darker and untinted cells is evidence enough.
-    """
+    """For each step of light, add to float64 (2, STEPS) the texture that shows through and the texture that
+    there is, in squared levels. The pictures are uint8 (3, rows, columns). Every second row and column of
+    the changed, darker and untinted cells is evidence enough."""
     (height, width), size = contrast.shape, contrast.size
     for y in range(1, height - 1, 2):
         for x in range(1, width - 1, LANES):

@@ -1,20 +1,11 @@
-"""Exposure: by how much a whole frame is brighter than the background, and whether it shows the scene at all."""
+"""Exposure: how much brighter than the background a frame is, and whether it shows the scene at all."""
 
 import numpy as np
 
-from sbsdb_cli.core.colour import NEUTRAL
-from sbsdb_cli.core.compiling import U8_MAX, kernel
+from sbsdb_cli.compiled.kernels import U8_MAX, kernel
+from sbsdb_cli.compiled.lanes import LANES, as_u16, leading, load, maximum, store, total, where
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.core.lanes import (
-    LANES,
-    as_u16,
-    leading,
-    load,
-    maximum,
-    store,
-    total,
-    where,
-)
+from sbsdb_cli.imaging.colour import NEUTRAL
 from sbsdb_cli.methods.diffusion.grid import GAIN_BITS, Grid, fixed_point, scaled
 from sbsdb_cli.methods.diffusion.parameters import (
     BLACK,
@@ -26,15 +17,7 @@ from sbsdb_cli.methods.diffusion.parameters import (
     STEADY,
     TELLING_SHARE,
 )
-from sbsdb_cli.methods.diffusion.tiles import (
-    CB,
-    CHROMA_DISTANCE,
-    CR,
-    LUMA,
-    LUMA_DISTANCE,
-    VARIANCE,
-    Shading,
-)
+from sbsdb_cli.methods.diffusion.tiles import CB, CHROMA_DISTANCE, CR, LUMA, LUMA_DISTANCE, VARIANCE, Shading
 
 HIGHEST_RATIO, BISECTIONS = 32.0, 20  # above any unclipped tile's ratio; to the precision of a gain
 RATIO, COVARIANCE, FITS = range(3)
@@ -42,10 +25,9 @@ RATIO, COVARIANCE, FITS = range(3)
 
 @kernel
 def fit_light(seen: Array, known: Array, fit: Array, unclipped: Array) -> tuple[int, int]:
-    """From the moments of tiles, take each for the known one in another light, and mark where that holds.
-
-    Returns the number of tiles with detail, and of those in which it holds.
-    """
+    """Take each tile for the known one in another light. From two `tile_moments`, fill `fit`, float32
+    (FITS, *tiles), and mark in the boolean `unclipped` where that holds. Returns the number of tiles with
+    detail, and of those in which it holds."""
     detailed = shared = 0
     for i in range(0, unclipped.size, LANES):
         mean, known_mean = load(seen[LUMA], i), load(known[LUMA], i)
@@ -67,7 +49,8 @@ def fit_light(seen: Array, known: Array, fit: Array, unclipped: Array) -> tuple[
 
 @kernel
 def median_ratio(ratios: Array, witnesses: Array, count: int) -> float:
-    """The upper median over the `count` witnesses. Bisection has no branches to guess, unlike sorting."""
+    """The upper median of float32 `ratios` over the `count` boolean witnesses. Bisection has no branches to
+    guess, unlike sorting."""
     median, step = 0.0, HIGHEST_RATIO
     for _ in range(BISECTIONS):
         step, below = step / 2, as_u16(0)
@@ -79,7 +62,8 @@ def median_ratio(ratios: Array, witnesses: Array, count: int) -> float:
 
 @kernel
 def expose(cells: Array, gain: int, background: Array, out: Array) -> None:
-    """In `gain` times the light. A clipped highlight is not dimmed below the background, which it may be."""
+    """All uint8 (3, rows, columns): `cells` in `gain` (fixed point) times the light. A clipped highlight is
+    not dimmed below the background, which it may be."""
     for plane in range(len(cells)):
         source, target, zero = cells[plane], out[plane], NEUTRAL if plane else 0
         for i in range(0, source.size, LANES):

@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbsdb_cli.core.boxes import box_mean
-from sbsdb_cli.core.compiling import kernel
-from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.lanes import (
+from sbsdb_cli.compiled.kernels import kernel
+from sbsdb_cli.compiled.lanes import (
     LANES,
     as_i16,
     as_i32,
@@ -22,8 +20,11 @@ from sbsdb_cli.core.lanes import (
     total,
     where,
 )
+from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import lazy
-from sbsdb_cli.methods.diffusion.grid import Ignored, halved
+from sbsdb_cli.imaging.boxes import box_mean
+from sbsdb_cli.imaging.shrinking import halved
+from sbsdb_cli.methods.diffusion.grid import Ignored
 from sbsdb_cli.methods.diffusion.parameters import (
     DETAIL_CAP,
     DETAIL_RADIUS,
@@ -51,7 +52,8 @@ class Shift(NamedTuple):
 
 @kernel
 def correlate(frame: Array, background: Array, dx: int, dy: int, row_step: int, out: Array) -> None:
-    """The summed products where the two overlap, for each shift in a square round (dx, dy)."""
+    """The summed products of two int16 planes where they overlap, into int64 (side, side): for each shift
+    in a square round (dx, dy) cells."""
     height, width = frame.shape
     reach = len(out) // 2
     for i in range(len(out)):
@@ -68,7 +70,7 @@ def correlate(frame: Array, background: Array, dx: int, dy: int, row_step: int, 
 
 @kernel
 def is_in_place(luma: Array, background: Array) -> bool:
-    """Whether the capped difference is clearly least without a shift, judged on a few rows."""
+    """Whether two uint8 planes clearly differ least without a shift, judged on a few rows."""
     height, width = luma.shape
     in_place, aside = 0, height * width * DETAIL_CAP
     for dy, dx in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)):
@@ -88,6 +90,7 @@ def is_in_place(luma: Array, background: Array) -> bool:
 
 @kernel
 def capped_difference(luma: Array, mean: Array, out: Array) -> None:
+    """Of two uint8 planes, into int16 levels within ±DETAIL_CAP."""
     for i in range(0, out.size, LANES):
         store(out, i, minimum(maximum(as_i16(load(luma, i)) - load(mean, i), -DETAIL_CAP), DETAIL_CAP))
 

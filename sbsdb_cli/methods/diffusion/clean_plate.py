@@ -1,0 +1,31 @@
+"""One picture of the empty scene."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Picture
+from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
+from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
+from sbsdb_cli.methods.diffusion.register.shift import unshifted_picture
+
+
+def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
+    """Each pixel's mean over the pictures in which nothing hides it."""
+    grid = Grid(pictures, extent)
+    scene = EmptyScene(grid, Judge(grid.shape, shipped_weights()), pictures, only_first_scene=False)
+    never_seen = np.all(scene.hidden, axis=0)  # such as a screen that keeps changing: all pictures count
+    height, width = pictures[0].luma.shape
+    totals = [np.zeros(plane.shape, np.uint32) for plane in pictures[0].planes]
+    counts = np.zeros((height, width), np.uint16)
+    for view, hidden in zip(scene.views, scene.hidden, strict=True):
+        shown = (~hidden | never_seen).repeat(grid.cell, axis=1).repeat(grid.cell, axis=0)[:height, :width]
+        counts += shown
+        aligned = unshifted_picture(view.picture, view.shift.times(grid.cell), view.picture)
+        for total, plane, step in zip(totals, aligned.planes, PLANE_STEPS, strict=False):
+            total += plane * shown[::step, ::step]
+    means = (
+        np.rint(total / counts[::step, ::step]) for total, step in zip(totals, PLANE_STEPS, strict=False)
+    )
+    return pictures[0].with_planes(*(mean.astype(pictures[0].luma.dtype) for mean in means))

@@ -1,0 +1,1 @@
+"""Threads, signals, and the limits of this process."""

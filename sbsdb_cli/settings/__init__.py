@@ -1,0 +1,1 @@
+"""Every option, declared once. Free of NumPy, so that the command line starts at once."""

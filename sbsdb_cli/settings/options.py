@@ -1,0 +1,223 @@
+"""The options. Each class adds those of a further command, and `Settings` holds the values of them all."""
+
+import math
+import os
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, Literal, get_args
+
+from sbsdb_cli.core.choices import Basis, Polarity
+from sbsdb_cli.core.errors import SettingsError
+from sbsdb_cli.runtime.limits import MAX_WINDOW
+from sbsdb_cli.settings.declaring import Option, OptionSet, Plain
+from sbsdb_cli.settings.parsers import (
+    BLOCKS,
+    PATH,
+    POSITION,
+    RATE,
+    REGION,
+    SECONDS,
+    SWITCH,
+    Position,
+    Region,
+    number,
+    one_of,
+)
+
+ASSUMED_RATE = Fraction(25)
+FILE_PRIMING, LIVE_PRIMING = 24.0, 2.0  # seconds that the first background is learnt from
+MIN_DURATION = 0.2  # seconds, of an event
+
+# The headings of --help.
+INPUT, FINDING, METHOD, PUBLISHED = "Input", "What to find", "Method", "For --method paper and eigen"
+EVENTS, OUTPUT = "Events", "Output"
+
+MethodName = Literal["diffusion", "paper", "eigen"]
+PathName = str | os.PathLike[str]
+When = int | float | str  # a frame number, seconds, or "1:30"
+OneRegion = PathName | Sequence[float] | Sequence[Sequence[float]] | Any  # the last is an array
+Regions = Option[OneRegion | Sequence[OneRegion], tuple[Region, ...]]
+Automatic = Option[float | Literal["auto"], float | None]
+
+
+class InputOptions(OptionSet):
+    start: Option[When, Position | None] = Option(
+        POSITION, INPUT, "The first frame to use: a number from 1, or 4.8s, or 1:30."
+    )
+    end: Option[When, Position | None] = Option(POSITION, INPUT, "The last frame to use.")
+    fps: Option[float | Fraction | str, Fraction | None] = Option(
+        RATE, INPUT, "Replace the input's timing.", shown=f"its own, or {ASSUMED_RATE}"
+    )
+    channel: Plain[int | None] = Option(
+        number(int, "N", 1), INPUT, "The channel to use of an ImageJ or OME stack, from 1."
+    )
+    timeout: Plain[float] = Option(
+        SECONDS, INPUT, "Give up on a live input that stalls; 0 is never.", 15.0, is_recorded=False
+    )
+    insecure: Plain[bool] = Option(
+        SWITCH,
+        INPUT,
+        "Accept any certificate from a stream, such as a camera's own.",
+        False,
+        is_recorded=False,
+    )
+    roi: Regions = Option(
+        REGION,
+        FINDING,
+        "Look only here: x,y,width,height, a polygon x1,y1,x2,y2,x3,y3,... or a mask picture. Repeatable.",
+        (),
+    )
+    exclude: Regions = Option(
+        REGION, FINDING, "Ignore this region, such as a clock or a tree. Repeatable.", ()
+    )
+    threads: Plain[int | None] = Option(number(int, "N", 1), "", "By default, all cores.", is_recorded=False)
+
+
+class RunOptions(InputOptions):
+    min_area: Plain[int] = Option(number(int, "PIXELS", 0), FINDING, "Drop smaller objects.", 1)
+    max_area: Plain[int | None] = Option(number(int, "PIXELS", 1), FINDING, "Drop larger objects.")
+    sensitivity: Plain[float] = Option(
+        number(float, "X", 0.1, 10),
+        FINDING,
+        "From 0.1 to 10. Higher finds fainter objects, and raises more false alarms.",
+        1.0,
+        methods="diffusion",
+    )
+    method: Plain[MethodName] = Option(
+        one_of(MethodName), METHOD, f"One of {', '.join(get_args(MethodName))}.", "diffusion"
+    )
+    window: Option[int | Literal["all"], int | None] = Option(
+        number(int, "N", 2, MAX_WINDOW, all=None),
+        METHOD,
+        "Frames in the sliding window; 'all' is the paper's off-line form.",
+        5,
+        methods="diffusion paper",
+    )
+    reference: Option[PathName, str | None] = Option(
+        PATH, METHOD, "Learn the background from this picture or clip."
+    )
+    freeze: Plain[bool] = Option(SWITCH, METHOD, "Do not adapt the background once it is learnt.", False)
+    absorb_after: Option[float | Literal["never"], float] = Option(
+        number(float, "SECONDS", above=0, never=math.inf, inf=math.inf),
+        METHOD,
+        "Until a stopped object becomes background, or 'never'.",
+        120.0,
+        methods="diffusion",
+    )
+    priming: Plain[float | None] = Option(
+        SECONDS,
+        METHOD,
+        "Learn the first background from so much of the opening.",
+        shown=f"{FILE_PRIMING:g}, or {LIVE_PRIMING:g} if live",
+        methods="diffusion",
+    )
+    polarity: Plain[Polarity] = Option(
+        one_of(Polarity),
+        PUBLISHED,
+        "Find what is bright, dark or both.",
+        {"paper": "bright", "eigen": "both"},
+        methods="paper eigen",
+    )
+    mu: Automatic = Option(
+        number(float, "X", below=0, auto=None),
+        PUBLISHED,
+        "The histogram's slope at the threshold, such as -0.001.",
+        shown="auto",
+        methods="paper eigen",
+    )
+    rank: Option[int | Literal["auto"], int | None] = Option(
+        number(int, "N", 0, auto=None),
+        PUBLISHED,
+        "eigen: the number of modes in the background.",
+        None,
+        "auto",
+        "eigen",
+    )
+    blocks: Option[tuple[int, int] | str, tuple[int, int]] = Option(
+        BLOCKS, PUBLISHED, "paper: blocks across and down.", (1, 1), methods="paper"
+    )
+    overlap: Plain[int] = Option(
+        number(int, "PIXELS", 0), PUBLISHED, "paper: what neighbouring blocks share.", 20, methods="paper"
+    )
+    epsilon: Automatic = Option(
+        number(float, "X", above=0, auto=None),
+        PUBLISHED,
+        "paper: the kernel's scale, in squared grey levels summed over the frame.",
+        shown="auto",
+        methods="paper",
+    )
+    basis: Plain[Basis] = Option(
+        one_of(Basis),
+        PUBLISHED,
+        "paper: the eigenvectors, orthonormal or right.",
+        "orthonormal",
+        methods="paper",
+    )
+    no_stretch: Plain[bool] = Option(
+        SWITCH, PUBLISHED, "paper: do not stretch the background from black to white.", False, methods="paper"
+    )
+
+
+class EventOptions(RunOptions):
+    merge: Plain[float] = Option(SECONDS, EVENTS, "Motion less than this far apart is one event.", 2.0)
+    min_duration: Plain[float | None] = Option(
+        SECONDS, EVENTS, "Drop shorter events.", shown=f"{MIN_DURATION:g}, or 0 if the rate is assumed"
+    )
+
+
+class ClipOptions(EventOptions):
+    pad: Plain[float] = Option(SECONDS, EVENTS, "What a clip shows before and after its event.", 1.0)
+
+
+class PreviewOptions(EventOptions):
+    at: Option[When, Position | None] = Option(
+        POSITION, OUTPUT, "The frame to show.", shown="the one with the most motion"
+    )
+
+
+OPTIONS_OF: dict[str, type[OptionSet]] = {
+    "background": InputOptions,
+    "run": RunOptions,
+    "events": ClipOptions,
+    "preview": PreviewOptions,
+}
+
+
+class Settings(ClipOptions, PreviewOptions):
+    """All that decides a result, but for the input."""
+
+    def __init__(self, **given: Any) -> None:
+        """From text or from values. None stands for the default."""
+        self.check_names(given)
+        for name, value in given.items():
+            if value is not None:
+                setattr(self, name, value)
+        for name, option in self.declared().items():
+            if name in vars(self) and not option.applies_to(self.method):
+                raise SettingsError(f"{option.flag} does not apply to --method {self.method}")
+        start, end = self.start, self.end
+        if start is not None and end is not None and type(start) is type(end) and start > end:
+            raise SettingsError("--end lies before --start")
+        if self.max_area is not None and self.max_area < self.min_area:
+            raise SettingsError("--max-area must be no less than --min-area")
+        if self.window is None and self.method != "paper":
+            raise SettingsError("--window all needs --method paper")
+        if self.window and self.method == "paper" and (self.freeze or self.reference):
+            flag = "--freeze" if self.freeze else "--reference"
+            raise SettingsError(f"{flag} needs --window all: a sliding window keeps no background")
+
+    @property
+    def files(self) -> list[str]:
+        """That the options name."""
+        return [name for name in (self.reference, *self.roi, *self.exclude) if isinstance(name, str)]
+
+    def in_effect(self, task: str) -> list[Option[Any, Any]]:
+        """The options that can change what this command writes."""
+        options = OPTIONS_OF[task].declared().values()
+        return [option for option in options if option.is_recorded and option.applies_to(self.method)]
+
+    def least_duration(self, is_rate_assumed: bool) -> float:
+        """Three photos of a bird may be seconds apart, so a rate that is only assumed drops nothing."""
+        if self.min_duration is None:
+            return 0.0 if is_rate_assumed else MIN_DURATION
+        return self.min_duration

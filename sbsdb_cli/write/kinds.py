@@ -1,0 +1,100 @@
+"""The kinds of output. Free of NumPy, so that planning starts at once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sbsdb_cli.filenames.suffixes import JPEG_SUFFIXES, TIFF_SUFFIXES
+
+if TYPE_CHECKING:
+    from sbsdb_cli.analysis.overlay import Display
+    from sbsdb_cli.analysis.result import Result
+
+OBJECTS, EVENTS, CLIPS, CLIP, PLATE, PREVIEW = "objects", "events", "clips", "clip", "plate", "preview"
+
+
+class Kind(NamedTuple):
+    task: str = ""  # the command that writes it
+    flag: str = ""
+    help: str = ""
+    paint: "Callable[[Result, Display], Any] | None" = None  # what `run` hands its writer for a frame
+    suffixes: tuple[str, ...] = ()  # of a single file; without any, it is a folder, a video or a stack
+    table: str = ""  # its writer in `tables`, if it is not pictures
+    is_mask: bool = False  # it has only 0 and 255
+    has_alpha: bool = False
+    has_input_depth: bool = False
+
+    @property
+    def key(self) -> str:
+        """Under which Click gives its path."""
+        return self.flag.split()[0].removeprefix("--").replace("-", "_")
+
+
+# By their names in records and messages.
+KINDS = {
+    "mask": Kind(
+        "run",
+        "--out PATH",
+        "Masks: 255 on objects, 0 elsewhere.",
+        lambda result, _: result.mask_picture,
+        is_mask=True,
+    ),
+    OBJECTS: Kind(
+        "run",
+        "--objects FILE",
+        "A CSV row for each object in each frame; - is standard output.",
+        lambda result, _: result.table,
+        (".csv",),
+        "ObjectsWriter",
+    ),
+    "overlay": Kind(
+        "run",
+        "--overlay PATH",
+        "The clip with its objects tinted and boxed; browsers play an .mp4.",
+        lambda result, display: display.overlay(result.separation.frame.picture, result.mask, result.table),
+    ),
+    "foreground": Kind(
+        "run",
+        "--foreground PATH",
+        "The objects, cut out with alpha.",
+        lambda result, _: replace(result.separation.frame.picture, alpha=result.mask),
+        has_alpha=True,
+        has_input_depth=True,
+    ),
+    "background": Kind(
+        "run",
+        "--background PATH",
+        "The background of each frame.",
+        lambda result, _: result.separation.background(),
+        has_input_depth=True,
+    ),
+    "difference": Kind(
+        "run",
+        "--difference PATH",
+        "Each frame's distance from its background, in grey.",
+        lambda result, _: result.separation.difference(),
+        has_input_depth=True,
+    ),
+    CLIPS: Kind("events", "--clips PATH", "Cut each event, with its sound, into this folder."),
+    CLIP: Kind(),  # one of those
+    EVENTS: Kind(
+        "events",
+        "--out PATH",
+        "Write the events to a .csv or .json file.  [default: standard output]",
+        suffixes=(".csv", ".json"),
+        table="EventsWriter",
+    ),
+    PLATE: Kind(
+        "background",
+        "--out PATH",
+        "The picture to write: .png, .tif or .jpg.",
+        suffixes=(".png", *sorted(TIFF_SUFFIXES), *sorted(JPEG_SUFFIXES, reverse=True)),
+        has_input_depth=True,
+    ),
+    PREVIEW: Kind(
+        "preview",
+        "--out PATH",
+        "The picture to write: .png or .jpg.",
+        suffixes=(".png", *sorted(JPEG_SUFFIXES, reverse=True)),
+    ),
+}
