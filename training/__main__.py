@@ -18,7 +18,7 @@ from training.fitting import Fitter, split_crops
 from training.network import Network
 
 # Scenes and steps of each round. The first are short, as their examples come from a poor judge.
-ROUNDS = [(100, 2000), (100, 3000), (200, 6000), *[(300, 8000)] * 19]
+ROUNDS = [(100, 2000), (100, 3000), (200, 6000), *[(300, 8000)] * 15]
 REMEMBERED_ROUNDS = 12
 SEEDS_APART = 1_000_000  # between the scenes of two runs
 

@@ -37,10 +37,8 @@ def _parted(whole: Tensor, places: Tensor, side: int) -> Tensor:
 
 def _convolved(layer: Layer, tap: Tap, values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
     """Channels come last."""
-    kernel, values = (
-        weights.reshape(len(weights), tap.side, tap.side, -1).permute(0, 3, 1, 2),
-        values.permute(0, 3, 1, 2),
-    )
+    kernel = weights.reshape(len(weights), tap.side, tap.side, -1).permute(0, 3, 1, 2)
+    values = values.permute(0, 3, 1, 2)
     stride, padding = 2 if tap.side == 2 else 1, tap.dilation if tap.side == 3 else 0
     result = functional.conv2d(values, kernel, bias, stride, padding, tap.dilation)
     if LAYERS[tap.layer].level > layer.level:

@@ -9,6 +9,7 @@ import numpy as np
 from training.scenes import escorts, recording
 from training.scenes.acting import draw, sprites_of
 from training.scenes.cast import cast_for
+from training.scenes.grounds.card import card
 from training.scenes.grounds.places import place
 from training.scenes.grounds.plain import plain
 from training.scenes.stage import HEIGHT, WIDTH, Array, Dice, Shot, Stage
@@ -20,9 +21,9 @@ LABELLED_EVERY = 3
 THINNEST = 0.45  # of a pixel; a thing that covers no pixel whole counts where it covers most
 
 # The share of the scenes that have each. They act in this order.
-GROUNDS = {place: 8, plain: 2.8}
+GROUNDS = {place: 8, plain: 2.2, card: 1.4}
 BEHIND = {water.water: 0.17, foliage.foliage: 0.22, light.dapples: 0.06, stars.stars: 0.04}
-SUSPENDED = 0.12  # of the scenes on a plain ground
+SUSPENDED = 0.15  # of the scenes on a plain ground
 ESCORTS = {
     escorts.reflections: 0.13,
     escorts.sun_shadows: 0.4,
@@ -36,7 +37,7 @@ IN_FRONT = {
     light.clouds: 0.1,
     light.sunshine: 0.1,
     light.lamp: 0.15,
-    light.fixtures: 0.09,
+    light.fixtures: 0.07,
     light.stray_shadows: 0.05,
     light.beam: 0.07,
     dimness.fog: 0.12,
@@ -51,6 +52,11 @@ IN_FRONT = {
 }
 
 
+def _share(stage: Stage, make: object, usual: float) -> float:
+    """Animations have few troubles but for changes of light."""
+    return usual * (1.5 if make is light.lamp else 0.4) if stage.is_drawn else usual
+
+
 def _truth(shot: Shot) -> Array:
     """uint8 (2, height, width): how much of each pixel is object, and that object's contrast in levels."""
     cover = shot.cover / np.maximum(cv2.dilate(shot.cover, np.ones((3, 3), np.uint8)), THINNEST)
@@ -61,15 +67,16 @@ def make_scene(seed: int, folder: Path) -> None:
     """Write SEED.mkv, and SEED.npz with the truth of some frames under their numbers."""
     dice = Dice(seed)
     ground = dice.pick(GROUNDS)
-    stage = Stage(dice, LENGTH, dice.scale(8, 50), ground is plain)
+    stage = Stage(dice, LENGTH, dice.scale(8, 50), ground is not place, ground is card)
     stage.ground = ground(stage).clip(1, 270).astype(np.float32)
     behind, followers, in_front = (
-        {make: make(stage) for make, share in kinds.items() if dice.chance(share)}
+        {make: make(stage) for make, share in kinds.items() if dice.chance(_share(stage, make, share))}
         for kinds in (BEHIND, ESCORTS, IN_FRONT)
     )
-    if stage.is_plain and dice.chance(SUSPENDED):
+    if ground is plain and dice.chance(SUSPENDED):
         behind = {suspension: suspension(stage)}
-    courses, shutter = map(sprites_of, cast_for(stage)), dice.pick({0: 1, dice.between(0.1, 1): 1.3})
+    courses = map(sprites_of, cast_for(stage))
+    shutter = dice.pick({0: 1, dice.between(0.1, 1): 1.3 * (not stage.is_drawn)})
     sense, truths = recording.sensor(stage, dimness.darkness in in_front), {}
 
     def frames() -> Iterator[Array]:

@@ -14,7 +14,7 @@ from training.scenes.things.specks import speck
 from training.scenes.things.vehicles import vehicle
 
 KINDS = {person: 4, vehicle: 2, animal: 1.5, shape: 2.5}
-KINDS_ON_PLAIN_GROUND = {person: 1, vehicle: 1, animal: 2, shape: 6}  # arenas, slides and animations
+KINDS_ON_PLAIN_GROUND = {person: 1, vehicle: 1, animal: 2, shape: 6}  # arenas and slides
 MOST_FIGURES = 8  # different ones in a crowd
 
 
@@ -46,11 +46,10 @@ def _somewhere(stage: Stage) -> Array:
 
 
 def _passers_by(stage: Stage) -> Iterator[Actor]:
-    dice, kinds = stage.dice, KINDS_ON_PLAIN_GROUND if stage.is_plain else KINDS
-    usual_size, usual_kind = (
-        dice.pick({dice.scale(9, 60): 4, dice.scale(50, 280): 5, dice.scale(200, 420): 0.5}),
-        dice.pick(kinds),
-    )
+    dice = stage.dice
+    kinds = {shape: 1.0} if stage.is_drawn else KINDS_ON_PLAIN_GROUND if stage.is_plain else KINDS
+    usual_size = dice.pick({dice.scale(9, 60): 4, dice.scale(50, 280): 5, dice.scale(200, 420): 0.7})
+    usual_kind = dice.pick(kinds)
     perspective = dice.pick({0: 1, dice.between(0.2, 1): 1})
     for _ in range(dice.count(1, 3 + 250 / usual_size)):
         size = usual_size * dice.scale(0.65, 1.4) if dice.chance(0.8) else dice.scale(7, 150)
@@ -62,11 +61,9 @@ def _passers_by(stage: Stage) -> Iterator[Actor]:
 
 def _traffic(stage: Stage) -> Iterator[Actor]:
     dice = stage.dice
-    size, kind, heading = (
-        dice.scale(6, 240),
-        dice.pick({vehicle: 5, person: 2, animal: 1}),
-        dice.between(0, 2 * np.pi),
-    )
+    size = dice.scale(6, 240)
+    kind = dice.pick({vehicle: 5, person: 2, animal: 1})
+    heading = dice.between(0, 2 * np.pi)
     figures = [kind(stage, size * dice.scale(0.8, 1.25)) for _ in range(MOST_FIGURES)]
     speed, perspective = size * dice.scale(0.02, 0.4), dice.between(0, 1.3)
     for _ in range(dice.count(1, 4)):
@@ -93,7 +90,7 @@ def cast_for(stage: Stage) -> list[Actor]:
     groups = stage.dice.pick(
         {
             (_passers_by,): 10,
-            (_traffic,): 4.5,
+            (_traffic,): 5.2 * (not stage.is_drawn),
             (_specks,): 2.3,
             (_passers_by, _specks): 1.5,
         }

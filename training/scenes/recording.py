@@ -15,21 +15,19 @@ NOISE_MARGIN = 48  # pixels by which one sheet of noise is moved about
 def sensor(stage: Stage, is_dark: bool) -> Callable[[Array], Array]:
     """Gives uint8 RGB."""
     dice, shape = stage.dice, (HEIGHT + NOISE_MARGIN, WIDTH + NOISE_MARGIN)
-    softness, sharpening = (
-        dice.pick({0: 1, dice.between(0.4, 1.2): 1, dice.between(1.2, 2.2): 0.25}),
-        dice.pick({0: 2, dice.between(0.2, 1.2): 1}),
-    )
+    softness = dice.pick({0: 1, dice.between(0.4, 1.2): 1, dice.between(1.2, 2.2): 0.25})
+    sharpening = dice.pick({0: 2, dice.between(0.2, 1.2): 1})
     level = dice.scale(1, 12) if is_dark else dice.pick({dice.scale(0.3, 3): 8, dice.scale(3, 9): 1, 0: 0.7})
-    size, colouring, is_grey = (
-        dice.pick({1: 2, dice.between(1.2, 2.2): 1}),
-        dice.between(0, 0.8),
-        dice.chance(0.22),
-    )
+    if stage.is_drawn:
+        softness, sharpening, level = 0, 0, level * dice.chance(0.6)
+    size = dice.pick({1: 2, dice.between(1.2, 2.2): 1})
+    colouring = dice.between(0, 0.8)
+    is_grey = dice.chance(0.45 if stage.is_drawn else 0.2)
     sheets = [
         level * (in_rgb(dice.blotches(shape, size)) + colouring * dice.blotches((*shape, 3), 3))
         for _ in range(3)
     ]
-    flicker = dice.scale(0.0003, 0.008)
+    flicker = dice.scale(0.0003, 0.008) * (not stage.is_drawn)
 
     def sense(picture: Array) -> Array:
         picture = blurred(picture, softness)
@@ -50,15 +48,15 @@ def write(stage: Stage, frames: Iterable[Array], path: Path) -> None:
     options = {"qmin": quality, "qmax": quality}
     if codec == "libx264":
         options = {"crf": str(dice.pick({round(dice.between(12, 33)): 8, 1: 1})), "preset": "superfast"}
+    if stage.is_drawn and dice.chance(0.5):
+        codec, options = "libx264", {"qp": "0", "preset": "ultrafast"}
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, Fraction(dice.count(4, 25)), options)
         encoder = stream.codec_context
-        encoder.width, encoder.height, encoder.thread_count, encoder.gop_size = (
-            WIDTH,
-            HEIGHT,
-            1,
-            dice.count(10, 150),
-        )
+        encoder.width = WIDTH
+        encoder.height = HEIGHT
+        encoder.thread_count = 1
+        encoder.gop_size = dice.count(10, 150)
         encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for pixels in frames:
             frame = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), "yuv420p")

@@ -70,6 +70,7 @@ class Stage:
     length: int  # frames
     saturation: float  # levels; how far colours stray from grey
     is_plain: bool  # its ground, and not a street or a room
+    is_drawn: bool  # by a computer, so with flat colours and without a lens
     ground: Array = field(init=False)  # float32 RGB: the empty scene
 
 

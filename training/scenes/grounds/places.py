@@ -15,10 +15,8 @@ def _floor(stage: Stage, shape: tuple[int, int]) -> Array:
     floor[:] = dice.between(45, 210) + dice.normal(0, 0.25 * stage.saturation, 3)
     vanishing = np.array([dice.between(-0.5, 1.5) * shape[1], dice.between(-1.5, 0) * shape[0]])
     for _ in range(dice.count(1, 9) - 1):
-        foot, paint = (
-            np.array([dice.between(-1, 2) * shape[1], shape[0]]),
-            colour(dice, 0.5 * stage.saturation),
-        )
+        foot = np.array([dice.between(-1, 2) * shape[1], shape[0]])
+        paint = colour(dice, 0.5 * stage.saturation)
         half = dice.scale(1, 8) if dice.chance(0.75) else dice.scale(20, 200)
         corners = np.array([vanishing, foot - (half, 0), foot + (half, 0)], np.int32)  # noqa: RUF005 - arrays
         cv2.fillConvexPoly(floor, corners, paint.tolist())

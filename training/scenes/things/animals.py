@@ -18,10 +18,8 @@ def animal(stage: Stage, size: float) -> Figure:
     def draw(pen: Pen, phase: float) -> None:
         for pair in range(legs if is_from_above else 2):
             for side in (-1, 1):
-                root, swing = (
-                    0.2 - 0.4 * pair / max(legs - 1 if is_from_above else 1, 1),
-                    0.08 * side * np.sin(phase + pair * 2),
-                )
+                root = 0.2 - 0.4 * pair / max(legs - 1 if is_from_above else 1, 1)
+                swing = 0.08 * side * np.sin(phase + pair * 2)
                 foot = (2 * root + swing, side * 0.45) if is_from_above else (root + swing, 0.36)
                 pen.limb([(root, 0), (1.3 * root, 0.6 * foot[1]), foot], thin, coat * 0.85)
         pen.limb(

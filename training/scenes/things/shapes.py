@@ -9,12 +9,14 @@ from training.scenes.things.figure import Figure, Pen, drawn, paints
 
 def shape(stage: Stage, size: float) -> Figure:
     dice = stage.dice
-    paint, outline = (
-        paints(stage, 1)[0],
-        dice.pick({"box": 4, "oval": 2, "ragged": 2, "branch": 1, "spindly": 1}),
+    paint = paints(stage, 1)[0]
+    outline = dice.pick({"box": 4 + 4 * stage.is_drawn, "oval": 2, "ragged": 2, "branch": 1, "spindly": 1.5})
+    across, down = dice.numpy.permutation(
+        [0.5, dice.pick({dice.scale(0.06, 0.5): 1, dice.between(0.3, 0.5): 1.5})]
     )
-    across, down = dice.numpy.permutation([0.5, dice.between(0.15, 0.5)])
-    is_flat = dice.chance(0.6)
+    is_flat = dice.chance(0.9 if stage.is_drawn else 0.5)
+    if stage.is_drawn and dice.chance(0.4):
+        paint = np.full(3, dice.pick({dice.between(0, 40): 1, dice.between(200, 255): 2}))
 
     def draw(pen: Pen, _: float) -> None:
         if outline == "box":
@@ -44,7 +46,8 @@ def shape(stage: Stage, size: float) -> Figure:
             )
             pen.pixels[..., :3] = colours * (pen.pixels[..., 3:] > 0)
 
-    (pose,), is_crisp = drawn(dice, size, draw, is_flat=is_flat), is_flat and dice.chance(0.6)
+    (pose,) = drawn(dice, size, draw, is_flat=is_flat)
+    is_crisp = is_flat and dice.chance(0.8 if stage.is_drawn else 0.4)
     if is_crisp:
         pose = (pose / np.maximum(pose[..., 3:], 0.01) * (pose[..., 3:] > 0.5)).astype(np.float32)
     return Figure([pose], foot=down * size, is_crisp=is_crisp)

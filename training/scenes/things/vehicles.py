@@ -14,10 +14,8 @@ def vehicle(stage: Stage, size: float) -> Figure:
     body, trim = paints(stage, 2)
     glass = np.array([0.9, 1, 1.08]) * dice.pick({dice.scale(12, 70): 3, dice.between(70, 190): 1})
     black, gloss = np.full(3, dice.scale(6, 35)), dice.between(0.75, 1.3, 5)
-    yaw, pitch = (
-        dice.pick({0: 1, np.pi / 2: 1, dice.between(0, np.pi): 3}) + dice.normal(0, 0.1),
-        dice.between(0.05, 0.9),
-    )
+    yaw = dice.pick({0: 1, np.pi / 2: 1, dice.between(0, np.pi): 3}) + dice.normal(0, 0.1)
+    pitch = dice.between(0.05, 0.9)
     half_width, waist, roof = dice.between(0.17, 0.23), dice.between(0.16, 0.24), dice.between(0.3, 0.5)
     back, nose = dice.pick({(-0.3, 0.22): 3, (-0.48, 0.28): 2})
     turn = np.array([[np.cos(yaw), -np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]])

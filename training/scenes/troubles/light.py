@@ -87,11 +87,9 @@ def beam(stage: Stage) -> Effect:
     dice = stage.dice
     xs, ys = (side * (0.5 + 0.5 * dice.wander(stage.length, 30, 250)) for side in (WIDTH, HEIGHT))
     sizes, sharpness = (dice.scale(15, 110), dice.scale(12, 70)), dice.scale(1, 3)
-    strength, haze, tint = (
-        dice.scale(0.4, 4),
-        dice.pick({0: 1, dice.scale(5, 60): 2}),
-        dice.normal(1, 0.08, 3).tolist(),
-    )
+    strength = dice.scale(0.4, 4)
+    haze = dice.pick({0: 1, dice.scale(5, 60): 2})
+    tint = dice.normal(1, 0.08, 3).tolist()
 
     def sweep(shot: Shot) -> None:
         glow = _pool(float(xs[shot.index]), float(ys[shot.index]), *sizes, sharpness) * strength
@@ -138,10 +136,8 @@ def stray_shadows(stage: Stage) -> Effect:
     dice = stage.dice
     field = dice.blotches((HEIGHT, 6 * WIDTH), dice.scale(20, 120), dice.scale(0.5, 3))
     band = blurred((field > dice.between(0.8, 1.6)).astype(np.float32), dice.scale(1.5, 9))
-    light, places = (
-        in_rgb(1 - band * dice.between(0.15, 0.65)),
-        2.5 * WIDTH + dice.wander(stage.length, 100, 500) * dice.scale(40, WIDTH),
-    )
+    light = in_rgb(1 - band * dice.between(0.15, 0.65))
+    places = 2.5 * WIDTH + dice.wander(stage.length, 100, 500) * dice.scale(40, WIDTH)
 
     def pass_over(shot: Shot) -> None:
         shot.picture *= light[:, int(places[shot.index]) :][:, :WIDTH]

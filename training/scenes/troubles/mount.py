@@ -12,10 +12,8 @@ def shake(stage: Stage) -> Effect:
     reach, period = dice.scale(0.15, 10) * gusts, dice.scale(2.5, 25)
     xs, ys, rolls, zooms = (dice.wander(length, period, 3 * period) for _ in range(4))
     shifts = np.column_stack([xs * dice.between(0.2, 1), ys]) * reach[:, None]
-    rolls, zooms = (
-        rolls * gusts * dice.pick({0: 1, dice.scale(0.08, 1.8): 2}),
-        1 + zooms * gusts * dice.scale(1e-4, 2e-3),
-    )
+    rolls = rolls * gusts * dice.pick({0: 1, dice.scale(0.08, 1.8): 2})
+    zooms = 1 + zooms * gusts * dice.scale(1e-4, 2e-3)
     smears = np.abs(np.gradient(shifts, axis=0)) * dice.between(0, 1.5)
 
     border = dice.pick(

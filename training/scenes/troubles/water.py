@@ -23,10 +23,8 @@ def water(stage: Stage) -> Effect:
     period = dice.scale(4, 50)
     courses = [dice.wander(stage.length, period, 2 * period) / 2.2 for _ in waves]
     height = dice.scale(4, 45) * (dice.spell(stage.length, 8) if dice.chance(0.25) else np.ones(stage.length))
-    flow, glints = (
-        dice.normal(0, dice.scale(0.1, 1.5), 2) * (0.4, 1),
-        dice.pick({0: 3, dice.between(1, 4): 2, -2: 0.5}),
-    )
+    flow = dice.normal(0, dice.scale(0.1, 1.5), 2) * (0.4, 1)
+    glints = dice.pick({0: 3, dice.between(1, 4): 2, -2: 0.5})
 
     def ripple(shot: Shot) -> None:
         swell = sum(wave * course[shot.index] for wave, course in zip(waves, courses, strict=True))
