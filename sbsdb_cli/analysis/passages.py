@@ -14,7 +14,10 @@ MOST_OBJECTS = 24  # the largest of a frame are followed; one is enough to make 
 LOST_SECONDS = 0.4  # for which an object may be missed. Frames further apart cannot be linked, so all count.
 FASTEST = 0.6  # frame sizes a second, by which an object may jump clear of its last box
 LEAST_SEEN = 0.7  # the share of its frames in which an object must be found
-LEAST_TRAVEL, ENOUGH_TRAVEL = 0.012, 0.035  # frame sizes; between the two, half the object's shorter side
+LEAST_TRAVEL, ENOUGH_TRAVEL = 0.02, 0.035  # frame sizes; between the two, half the object's shorter side
+# After several flashes within a second, as in rain, a few in a row may look like one object that travels. So
+# whatever is not clearly larger than they are may not jump, and must last as long.
+SHOWER_FLASHES, SHOWER_SECONDS, CLEARLY_LARGER = 3, 1.0, 2
 PATIENCE_SECONDS = 10.0  # before it has travelled, for which an object's motion is kept in hand
 
 
@@ -28,10 +31,10 @@ class Moment:
 
 @dataclass
 class _Passage:
-    origin: tuple[float, float]
+    origin: list[float]  # its row of the table of objects, when it was first seen
     first: Moment
     last: Moment
-    row: list[float]  # of the table of objects, when it was last seen
+    row: list[float]  # and last
     sightings: int = 0
     is_proven: bool = False
     unproven_motion: deque[Moment] = field(default_factory=deque)
@@ -41,11 +44,10 @@ class Passages:
     """Holds each frame back until it is known whether its motion counts."""
 
     def __init__(self, frame_pixels: int, least_seconds: float, is_rate_assumed: bool) -> None:
-        self._size, self._least_seconds, self._is_rate_assumed = (
-            math.sqrt(frame_pixels),
-            least_seconds,
-            is_rate_assumed,
-        )
+        self._size = math.sqrt(frame_pixels)
+        self._least_seconds, self._is_rate_assumed = least_seconds, is_rate_assumed
+        self._flashes: list[_Passage] = []  # that were seen once, and missed in the next frame
+        self._shower_area = 0.0  # pixels; up to this size, an object may be one of them
         self._passages: list[_Passage] = []
         self._held: deque[Moment] = deque()
         self._last: Moment | None = None
@@ -63,6 +65,9 @@ class Passages:
         if len(table) and not self._is_rate_assumed:
             largest = np.argsort(-table[:, AREA], kind="stable")[:MOST_OBJECTS]
             self._follow(now, step, table[largest], moving[largest].tolist())
+        self._count_flashes(last)
+        for passage in self._passages:
+            self._settle(passage, step)
         waiting = [one.unproven_motion[0].number for one in self._passages if one.unproven_motion]
         return self.settled(min([now.number, *waiting]) if waiting or now.moving_area else now.number + 1)
 
@@ -70,13 +75,20 @@ class Passages:
         count = sum(moment.number < before for moment in self._held)
         return [self._held.popleft() for _ in range(count)]
 
+    def _count_flashes(self, last: Moment) -> None:
+        new = [one for one in self._passages if one.first is one.last is last is not self._last]
+        self._flashes = [one for one in self._flashes + new if last.time - one.first.time < SHOWER_SECONDS]
+        is_shower = len(self._flashes) >= SHOWER_FLASHES
+        self._shower_area = CLEARLY_LARGER * max(one.row[AREA] for one in self._flashes) if is_shower else 0
+
     def _follow(self, now: Moment, step: float, table: Array, moving: list[bool]) -> None:
         known = np.array([one.row for one in self._passages]).reshape(-1, table.shape[1])
         apart = np.abs(table[:, None, X : Y + 1] - known[:, X : Y + 1])
         gaps = (apart - (table[:, None, WIDTH : HEIGHT + 1] + known[:, WIDTH : HEIGHT + 1]) / 2).max(axis=2)
         candidates = list(self._passages)
+        jumps = FASTEST * self._size * step * (table[:, AREA, None] > self._shower_area)
         for row, moves, is_near, distances in zip(
-            table.tolist(), moving, gaps <= FASTEST * self._size * step, apart.sum(axis=2), strict=True
+            table.tolist(), moving, gaps <= jumps, apart.sum(axis=2), strict=True
         ):
             near = [index for index in np.flatnonzero(is_near) if candidates[index].last is not now]
             if near:
@@ -84,22 +96,38 @@ class Passages:
                     min(near, key=lambda index: (not candidates[index].is_proven, distances[index]))
                 ]
             else:
-                self._passages.append(passage := _Passage((row[X], row[Y]), now, now, row))
+                self._passages.append(passage := _Passage(row, now, now, row))
             passage.last, passage.row, passage.sightings = now, row, passage.sightings + 1
-            passage.is_proven = passage.is_proven or self._is_proven(passage, step)
-            motion = passage.unproven_motion
-            motion += [now] * moves
-            while motion and (passage.is_proven or now.time - motion[0].time > PATIENCE_SECONDS):
-                motion[0].counts |= passage.is_proven
-                motion.popleft()
+            passage.unproven_motion += [now] * moves
+
+    def _settle(self, passage: _Passage, step: float) -> None:
+        if passage.last is self._last and not passage.is_proven:
+            passage.is_proven = self._is_proven(passage, step) and not self._is_a_piece(passage)
+        motion = passage.unproven_motion
+        while motion and (passage.is_proven or passage.last.time - motion[0].time > PATIENCE_SECONDS):
+            motion.popleft().counts |= passage.is_proven
+
+    def _is_a_piece(self, passage: _Passage) -> bool:
+        """Crumbs within a larger object's box come and go, and only seem to travel."""
+        x, y, *_, area = passage.row
+        rows = (one.row for one in self._passages if one.last is passage.last and one.row[AREA] > area)
+        return any(abs(x - row[X]) <= row[WIDTH] / 2 and abs(y - row[Y]) <= row[HEIGHT] / 2 for row in rows)
 
     def _is_proven(self, passage: _Passage, step: float) -> bool:
         first, last, row = passage.first, passage.last, passage.row
-        far = min(
-            max(min(row[WIDTH], row[HEIGHT]) / 2, LEAST_TRAVEL * self._size), ENOUGH_TRAVEL * self._size
+        seconds, origin = last.time - first.time + step + TOLERANCE, passage.origin
+        # A patch of light or blur comes and goes, and its centre shifts as it grows. So in its first second,
+        # an object must move by its whole width, not counting growth.
+        is_brief, width = seconds < SHOWER_SECONDS, min(row[WIDTH], row[HEIGHT])
+        least, enough = LEAST_TRAVEL * self._size, ENOUGH_TRAVEL * self._size
+        far = max(width, enough) if is_brief else min(max(width / 2, least), enough)
+        moves = (
+            max(abs(row[axis] - origin[axis]) - is_brief * abs(row[side] - origin[side]) / 2, 0)
+            for axis, side in ((X, WIDTH), (Y, HEIGHT))
         )
         return (
-            last.time - first.time + step >= self._least_seconds - TOLERANCE
+            seconds >= self._least_seconds
+            and not (is_brief and row[AREA] <= self._shower_area)
             and passage.sightings >= LEAST_SEEN * (last.number - first.number + 1)
-            and math.dist(passage.origin, (row[X], row[Y])) >= far
+            and math.hypot(*moves) >= far
         )

@@ -36,6 +36,15 @@ def test_flashes_here_and_there_do_not_count():
     assert counted([[(37 * step % 300, 101 * step % 200)] for step in range(200)]) == []
 
 
+def test_in_a_shower_of_flashes_only_what_lasts_counts():
+    places = (np.random.default_rng(0).random((300, 6, 2)) * (WIDTH, HEIGHT)).tolist()
+    assert counted(places) == []
+    for step in range(30):
+        places[100 + step].insert(0, (20 + 4 * step, 100))
+    found = counted(places)
+    assert set(range(100, 130)) <= set(found) <= set(range(95, 135))
+
+
 @pytest.mark.parametrize(("fps", "is_rate_assumed"), [(1, False), (25, True)])
 def test_in_time_lapses_and_photos_a_single_sighting_counts(fps, is_rate_assumed):
     assert counted([[], [(50, 50)], [], [(200, 90)]], fps, is_rate_assumed) == [1, 3]

@@ -16,11 +16,11 @@ from tests.support import moving_square, write_video
 
 @pytest.mark.parametrize("fps", [10, 25, 2])
 def test_an_rtsp_camera_is_timed_by_its_stamps_and_not_by_its_header(sbsdb, tmp_path, fps):
-    with serving(rtsp_camera(tmp_path, moving_square(81), fps)) as (port, _):
-        outcome = sbsdb("events", f"rtsp://127.0.0.1:{port}/live", "--json", "--end", 80)
+    with serving(rtsp_camera(tmp_path, moving_square(87), fps)) as (port, _):
+        outcome = sbsdb("events", f"rtsp://127.0.0.1:{port}/live", "--json", "--end", 86)
     (event,) = json.loads(outcome.out)
-    assert (event["start_time"], event["end_frame"]) == (0, 80)
-    assert event["end_time"] == pytest.approx(79 / fps)
+    assert (event["start_time"], event["end_frame"]) == (0, 86)
+    assert event["end_time"] == pytest.approx(85 / fps)
     assert f"at {fps} fps" in outcome.err
 
 
