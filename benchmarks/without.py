@@ -15,9 +15,9 @@ def _nothing(*_: object) -> None:
     pass
 
 
-def _whole_cells(view: Any, _: object, plate: Any, verdict: Any, level: int, __: float) -> Any:
+def _whole_cells(view: Any, case: Any, plate: Any, level: int, _: float) -> Any:
     (height, width), cell = view.frame.picture.luma.shape, plate.grid.cell
-    return (verdict >= level).repeat(cell, 0).repeat(cell, 1)[:height, :width] * np.uint8(255)
+    return (case.verdict >= level).repeat(cell, 0).repeat(cell, 1)[:height, :width] * np.uint8(255)
 
 
 def _no_samples(scene: Any) -> Any:
@@ -35,6 +35,7 @@ MECHANISMS: dict[str, tuple[str, object]] = {
     "shake": ("register.shift.Anchor.shift_of", lambda *_: Shift()),
     "exposure": ("register.exposure.Lighting.exposure", lambda *_: 1.0),
     "relighting": ("method.DiffusionMethod._follow_light", _nothing),
+    "second light": ("register.exposure.Lighting.second_light", _nothing),
     "cuts and bumps": ("method.DiffusionMethod._follow_camera", _nothing),
     "blackouts": ("method.DiffusionMethod._is_blackout", _nothing),
     "deep levels": ("method.DiffusionMethod._follow_levels", _nothing),
@@ -55,6 +56,7 @@ MECHANISMS: dict[str, tuple[str, object]] = {
     "new noise": ("learn.learn_noise", _nothing),
     "absorbing": ("learn.absorb_resting", _nothing),
     "outlines": ("draw.drawing.draw_mask", _whole_cells),
+    "thin parts": ("judge.case.Case.thin_parts", lambda _, found, __: found & False),
     "crumbs": ("draw.outlines._remove_crumbs", _nothing),
 }
 

@@ -113,7 +113,7 @@ def test_damage_is_raised_after_the_good_frames(tmp_path):
         (moving_square(), {"window": 2.5}, SettingsError, "whole number"),
         (moving_square(), {"freeze": "no"}, SettingsError, "true or false"),
         (moving_square(), {"rank": 2}, SettingsError, "does not apply"),
-        (moving_square(), {"threads": 0}, SettingsError, "1 or more"),
+        (moving_square(), {"threads": 0}, SettingsError, "threads: '0' is not a whole number from 1"),
     ],
 )
 def test_a_wrong_request_raises_at_the_call_and_prints_nothing(capfd, clip, options, kind, words):
@@ -131,3 +131,17 @@ def test_a_frame_of_another_size_is_named():
 def test_every_public_name_exists():
     assert all(getattr(sbsdb_cli, name) for name in sbsdb_cli.__all__)
     assert not hasattr(sbsdb_cli, "nothing")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"min_area": -1}, "min_area: '-1' is not a whole number from 0"),
+        ({"min_area": 9, "max_area": 8}, "max_area must be no less than min_area"),
+        ({"method": "eigen", "absorb_after": 3}, "absorb_after does not apply to method eigen"),
+        ({"start": 99}, "no frame lies between start and end"),
+    ],
+)
+def test_errors_name_keywords_and_not_flags(options, message):
+    with pytest.raises(SbsdbError, match=message):
+        list(separate(moving_square(), **options))

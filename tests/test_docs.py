@@ -75,6 +75,11 @@ def test_the_recipes_run(shell):
     assert np.median(iio.imread("clean-B/5B.png")) < 5
 
 
+def test_the_example_of_a_kernel_runs(shell):
+    Path("example.py").write_text(*blocks("kernels.md", "python"))
+    assert shell(f"{sys.executable} example.py") == "True\n"
+
+
 def test_the_makefile_does_only_what_is_due(shell):
     Path("Makefile").write_text(*blocks("batch.md", "make"))
     Path("camera.toml").write_text(*blocks("batch.md", "toml"))

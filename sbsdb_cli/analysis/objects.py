@@ -44,6 +44,10 @@ def measure_runs(runs: Array, labels: Array, stride: int, table: Array) -> None:
         table[label, Y] /= table[label, AREA]
 
 
+def keeps_all(settings: Settings) -> bool:
+    return settings.min_area <= 1 and settings.max_area is None
+
+
 def keep_selected(mask: Array, settings: Settings) -> Array:
     """Erase from the mask what is too small or too large, and give the table of the rest."""
     components = Components(mask)

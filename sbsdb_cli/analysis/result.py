@@ -1,6 +1,6 @@
 """What is known of one frame, as the Python API gives it."""
 
-from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected
+from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected, keeps_all
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Separation, lazy
 from sbsdb_cli.imaging.conversion import Converter
@@ -31,8 +31,7 @@ class Result:
     @lazy
     def _selected(self) -> tuple[Array, Array | None]:
         mask = self.separation.mask()
-        keeps_all = self._settings.min_area <= 1 and self._settings.max_area is None
-        return mask, None if keeps_all else keep_selected(mask, self._settings)
+        return mask, None if keeps_all(self._settings) else keep_selected(mask, self._settings)
 
     @property
     def mask(self) -> Array:

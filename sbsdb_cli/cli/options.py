@@ -23,10 +23,8 @@ def flag(declaration: str, text: str, shown_default: str = "", **details: Any) -
 
 
 def _flag_of(option: Option[Any, Any]) -> click.Option:
-    declaration, default = (
-        f"{option.flag} {option.parser.placeholder}",
-        option.shown or in_words(option.default),
-    )
+    declaration = f"{option.flag} {option.parser.placeholder}"
+    default = option.shown or in_words(option.default)
     return flag(declaration, option.help, default, multiple=option.parser is REGION)
 
 

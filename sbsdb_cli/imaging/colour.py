@@ -54,11 +54,9 @@ TO_YCBCR = _fixed(_to_ycbcr(*BT601))
 
 @helper
 def _channels(pixels: Array, place: int) -> tuple[Vector, Vector, Vector]:
-    a, b, c = (
-        load(pixels, CHANNELS * place),
-        load(pixels, CHANNELS * place + LANES),
-        load(pixels, CHANNELS * place + 2 * LANES),
-    )
+    a = load(pixels, CHANNELS * place)
+    b = load(pixels, CHANNELS * place + LANES)
+    c = load(pixels, CHANNELS * place + 2 * LANES)
     return as_u16(reds(a, b, c)), as_u16(greens(a, b, c)), as_u16(blues(a, b, c))
 
 
@@ -122,11 +120,9 @@ def join_rgb(
                 continue
             y = (as_i32(load(luma, row * width + x)) - black) * (TAPS * TAPS)
             blue, red = _blend_columns(rows[0], x), _blend_columns(rows[1], x)
-            r, g, b = (
-                _level(matrix[0], y, blue, red),
-                _level(matrix[1], y, blue, red),
-                _level(matrix[2], y, blue, red),
-            )
+            r = _level(matrix[0], y, blue, red)
+            g = _level(matrix[1], y, blue, red)
+            b = _level(matrix[2], y, blue, red)
             for third, levels in enumerate(
                 (first_third(r, g, b), second_third(r, g, b), last_third(r, g, b))
             ):

@@ -94,6 +94,11 @@ class Components:
     def erase(self, chosen: Array, mask: Array) -> None:
         erase_runs(self.table, chosen, mask.view(np.uint8))
 
+    def holding(self, parts: "Components") -> Array:
+        """Whether each holds any of these, which come from a part of the same mask."""
+        runs = self.table[:, START].searchsorted(parts.table[:, START], "right") - 1
+        return np.bincount(self.table[runs, LABEL], minlength=self.count) > 0
+
     def places(self) -> tuple[Array, Array]:
         """The row and the column of one cell of each component."""
         places = np.empty(self.count, np.intp)

@@ -130,4 +130,6 @@ RATE = Parser(
     "RATE",
     f"a frame rate (25, 29.97, 30000/1001) from {float(MIN_RATE):.5f} to {MAX_RATE:,}",
 )
-BLOCKS = Parser(_blocks, "NxM", f"a number of blocks across and down, from 1x1 to {MAX_BLOCKS}x{MAX_BLOCKS}")
+BLOCKS = Parser(
+    _blocks, "NxM", f"a number of blocks across and down, such as 2x2, from 1x1 to {MAX_BLOCKS}x{MAX_BLOCKS}"
+)

@@ -27,6 +27,10 @@ def test_components(random, dtype):
     parts, chosen = components.Components(mask), random.random(count) > 0.5
     assert_array_equal(parts.areas(), np.bincount(labels.ravel())[1:])
     assert_array_equal(labels[parts.places()], np.arange(1, count + 1))
+    some = mask & (random.random(mask.shape) < 0.05)
+    assert_array_equal(
+        parts.holding(components.Components(some)), np.isin(np.arange(count) + 1, labels[some])
+    )
     parts.erase(chosen, mask)
     assert_array_equal(mask, np.append(False, ~chosen)[labels])
 

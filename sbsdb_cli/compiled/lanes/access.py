@@ -22,10 +22,8 @@ def _partial_copy(module: Any, is_store: bool) -> Any:
         function.linkage = "internal"
         for attribute in "noinline", "cold", "nounwind":
             function.attributes.add(attribute)
-        builder, (buffer, count, array, length, offset) = (
-            ir.IRBuilder(function.append_basic_block()),
-            function.args,
-        )
+        builder = ir.IRBuilder(function.append_basic_block())
+        (buffer, count, array, length, offset) = function.args
         start = builder.select(builder.icmp_signed(">", offset, size(0)), offset, size(0))
         end = builder.add(offset, count)
         stop = builder.select(builder.icmp_signed("<", end, length), end, length)

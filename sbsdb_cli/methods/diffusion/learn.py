@@ -42,9 +42,8 @@ def absorb_resting(scene: Scene, window: Window, hidden: Array, elapsed: float, 
         votes = np.bincount(parts.ravel(), np.where(scene.rest_seconds >= patience, 1, -1).ravel())
         overdue = (votes > 0)[parts] & (parts > 0)
         if overdue.any():
-            scene.adopt(
-                view.aligned_picture(scene.plate), np.where(overdue, view.cells, scene.background), overdue
-            )
+            background = np.where(overdue, view.cells, scene.background)
+            scene.adopt(view.aligned_picture(scene.plate), background, overdue)
             scene.rest_seconds[overdue] = 0
 
 

@@ -141,10 +141,13 @@ class DiffusionMethod:
             self._window.realign(scene)
 
     def _learn(self, case: Case, time: float, elapsed: float) -> None:
-        scene, hidden = self._scene, case.hidden()
+        view, scene, hidden = self._window.views[0], self._scene, case.hidden(self._scene.grid.cell)
         scene.visible_tiles, scene.last = empty_tiles(hidden), case.cells
         learn.learn_noise(scene, case, hidden)
         learn.learn_shadows(scene, case, elapsed)
         learn.absorb_resting(scene, self._window, hidden, elapsed, self._settings.absorb_after)
-        if self._sample_timer.due(time):
-            learn.take_sample(scene, self._window.views[0], case, hidden)
+        if ratio := view.lighting.second_light(view.gain):
+            scene.relight_part(view.cells, ratio)
+            self._window.realign(scene)
+        elif self._sample_timer.due(time):
+            learn.take_sample(scene, view, case, hidden)

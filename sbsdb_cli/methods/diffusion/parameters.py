@@ -21,8 +21,8 @@ SPREAD = 0.4  # of the frame's width and height, for the tiles that a shift mend
 MISFIT_FLOOR = 25.0  # squared levels that a change of light leaves unexplained in a tile
 MISFIT_SHARE = 0.3  # and this share of the tile's own variance
 CLIPPED = 10  # levels from black or white, where a ratio of light says nothing
-TELLING_SHARE = 0.15  # of the frame; a smaller part may be all object, so it does not speak for the scene
-SAME_PATTERN = 0.7  # in such a part, the correlation with the background that shows it is no object
+TELLING_SHARE = 0.25  # of the frame; a smaller part may be all object, so it does not speak for the scene
+SAME_PATTERN = 0.4  # the share of the background's pattern that shows through new light, and not an object
 STEADY = 0.015  # an exposure within this of the background's is left alone
 EXPOSURE_RANGE = 1.4  # beyond this ratio it is another light; dividing it out would magnify the noise
 BLACK = 0.15  # of the background's mean brightness, for the brightest tile of a black frame
@@ -63,10 +63,10 @@ REVIEW_SECONDS = 0.2  # between the frames that are learnt from
 SAMPLE_SECONDS = 0.6  # between those of them that become samples, so the memory spans 12 s
 LEARNING_RATE = 0.125  # the share of a reviewed frame in the usual distances, and of a sample in the plate
 SHADOW_SECONDS = 60.0  # the time over which evidence of shadows is kept
-SUSPICION = 4.0  # nothing is learnt where the odds against an object are lower
+SUSPICION = 16.0  # the odds against an object that learning needs; what is learnt by mistake stays unseen
 BLUR = 2  # cells round an object that its blur reaches
 
 # Draw
-SENSITIVITY_POWER = 2.0  # doubling the sensitivity accepts a quarter of the odds
+SENSITIVITY_POWER = 2.5  # doubling the sensitivity accepts about a sixth of the odds
 EDGE_SHARE = 0.3  # of the contrast nearby; a fainter pixel is blur or ringing, and would make a halo
-CRUMB_SHARE = 6  # a piece of mask is a crumb if the objects within BLUR of it are so many times as large
+CRUMB_SHARE = 6  # a piece of mask is a crumb if the objects near it are so many times as large

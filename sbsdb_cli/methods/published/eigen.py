@@ -89,10 +89,8 @@ class EigenMethod:
 
     def __init__(self, settings: Settings, first: Picture, extent: Extent, pool: Executor) -> None:
         self._settings, self._watched, self._pool = settings, extent.watched, pool
-        self._layout, self._rule = (
-            Blocks(first.luma.shape, extent),
-            Rule(settings.polarity, settings.mu, FLOOR),
-        )
+        self._layout = Blocks(first.luma.shape, extent)
+        self._rule = Rule(settings.polarity, settings.mu, FLOOR)
         self._model = first
         spread = whole_clip(first)
         self.notes: list[str] = []

@@ -118,11 +118,9 @@ class Part:
     def __init__(
         self, grey: Array, background: Background, watched: Array | None, used: Levels, rule: Rule
     ) -> None:
-        self._grey, self.background, self._signs = (
-            np.ascontiguousarray(grey),
-            background,
-            SIGNS[rule.polarity],
-        )
+        self._grey = np.ascontiguousarray(grey)
+        self.background = background
+        self._signs = SIGNS[rule.polarity]
         self._levels, tallies = np.empty(grey.shape, np.uint8), np.zeros((TALLIES, LEVELS), np.uint32)
         subtract_in_levels(self._grey, background, *self._signs, U8_MAX / used.width, self._levels)
         count_levels(self._levels.ravel() if watched is None else self._levels[watched], tallies)

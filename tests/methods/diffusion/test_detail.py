@@ -135,6 +135,16 @@ def test_higher_sensitivity_trades_misses_for_false_alarms(tmp_path):
     assert found[-1] > 0.9
 
 
+def test_faint_particles_are_found_at_a_raised_sensitivity(tmp_path):
+    starts = np.random.default_rng(0).uniform((0.1, 0.1), (1, 0.9), (30, 2))
+    particles = [
+        Thing(route((0, x, y), (6, x + 0.25, y)), (116,) * 3, (0.02, 0.02), is_round=True) for x, y in starts
+    ]
+    scene = Scene(particles, 6, texture=0.05, noise=1.5, is_grey=True)
+    masks = scene.masks(tmp_path, Settings(sensitivity=6))
+    assert scene.f_measure(masks) > 0.6
+
+
 @pytest.mark.parametrize(("gain", "offset"), [(257, 0), (16, 0), (3, 100), (4, 7000)])
 def test_a_deep_recording_finds_the_same_objects_as_its_8_bit_twin(tmp_path, gain, offset):
     frames = np.stack(list(Scene([Thing(crossing(0, seconds=2), BLACK)], 2, is_grey=True).frames()))

@@ -8,7 +8,6 @@ from sbsdb_cli.core.separation import Appearance, Separation, lazy
 from sbsdb_cli.imaging.grey import absolute_difference
 from sbsdb_cli.methods.diffusion.draw.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.judge.case import Case, level_of
-from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
 from sbsdb_cli.methods.diffusion.model.plate import Plate
 from sbsdb_cli.methods.diffusion.parameters import SENSITIVITY_POWER
 from sbsdb_cli.methods.diffusion.register.shift import unshifted, unshifted_picture
@@ -22,13 +21,12 @@ class Drawing(Separation):
         self._back = view.shift.times(-plate.grid.cell)
 
     def mask(self) -> Array:
-        case, sensitivity = self.case, self._sensitivity
-        blocks = case.blocks if sensitivity == 1 else changed_blocks(case.evidence.contrast, sensitivity)
-        if self._is_blank or not np.count_nonzero(blocks):
+        sensitivity = self._sensitivity
+        case = self.case if sensitivity == 1 else self.case.magnified(sensitivity)
+        if self._is_blank or not np.count_nonzero(case.blocks):
             return np.zeros(self.frame.picture.luma.shape, np.uint8)
-        verdict = case.verdict if sensitivity == 1 else case.verdict_on(blocks)
         level = level_of(sensitivity**-SENSITIVITY_POWER)
-        return unshifted(draw_mask(self.view, case, self._plate, verdict, level, sensitivity), self._back)
+        return unshifted(draw_mask(self.view, case, self._plate, level, sensitivity), self._back)
 
     @lazy
     def _background(self) -> Picture:

@@ -24,7 +24,9 @@ from sbsdb_cli.core.frames import FOREGROUND, Array
 from sbsdb_cli.imaging.boxes import box_count
 from sbsdb_cli.imaging.components import Components
 from sbsdb_cli.methods.diffusion.grid import by_pixel, fixed_point, spread
-from sbsdb_cli.methods.diffusion.judge.case import Case
+from sbsdb_cli.methods.diffusion.judge.case import SUSPECTED, Case
+from sbsdb_cli.methods.diffusion.judge.layers import EVEN
+from sbsdb_cli.methods.diffusion.measure.evidence import ONE
 from sbsdb_cli.methods.diffusion.model.plate import Plate, offsets
 from sbsdb_cli.methods.diffusion.parameters import BLUR, CRUMB_SHARE, EDGE_SHARE
 from sbsdb_cli.methods.diffusion.register.window import View
@@ -92,14 +94,10 @@ def mark_pixels(
                     store(mask[y], x, marks)
                 continue
             place = (top >> halvings) * grades.shape[1] + (x >> halvings)
-            bars, luma = (
-                spread(_bars(evidence, top >> halvings, x >> halvings), halvings),
-                spread(_offsets(evidence, LUMA, place), halvings),
-            )
-            blue, red = (
-                spread(_offsets(evidence, CB, place), halvings),
-                spread(_offsets(evidence, CR, place), halvings),
-            )
+            bars = spread(_bars(evidence, top >> halvings, x >> halvings), halvings)
+            luma = spread(_offsets(evidence, LUMA, place), halvings)
+            blue = spread(_offsets(evidence, CB, place), halvings)
+            red = spread(_offsets(evidence, CR, place), halvings)
             luma_bars = bars
             for y in rows:
                 if len(frame) > 1 and (y == top or y % 2 == 0):  # two rows share their chroma
@@ -109,25 +107,34 @@ def mark_pixels(
                 store(mask[y], x, where(is_rim & passes, FOREGROUND, marks))
 
 
+def _grades(case: Case, level: int, halvings: int) -> Array:
+    """uint8 for each cell: SOLID within objects, 0 away from them, and between where its pixels decide."""
+    found, suspected = case.verdict >= level, case.verdict >= level + (SUSPECTED - EVEN) // 2
+    grades = box_count(found, 1)
+    if halvings:
+        return np.maximum(grades, case.thin_parts(found, suspected))
+    # The judge has seen these very pixels, so they decide only where it doubts or the evidence is against it.
+    return np.maximum(grades * suspected, (found & (case.evidence.contrast > ONE)) * np.uint8(SOLID))
+
+
 def _remove_crumbs(mask: Array, found: Array, halvings: int) -> None:
     """Judging pixel by pixel leaves specks beside an object, each of which would count as another."""
     pieces = Components(mask)
-    cells = pieces.areas() * CRUMB_SHARE / (1 << 2 * halvings)
-    if np.count_nonzero(cells < (2 * BLUR + 1) ** 2):
+    cells, reach = pieces.areas() / (1 << 2 * halvings), 2 * BLUR
+    if np.count_nonzero(cells * CRUMB_SHARE < (2 * reach + 1) ** 2):
         rows, columns = (place >> halvings for place in pieces.places())
-        pieces.erase(cells < box_count(found, BLUR)[rows, columns], mask)
+        is_outweighed = cells * CRUMB_SHARE < box_count(found, reach)[rows, columns]
+        pieces.erase(is_outweighed | (2 * cells < 1), mask)
 
 
-def draw_mask(view: View, case: Case, plate: Plate, verdict: Array, level: int, sensitivity: float) -> Array:
+def draw_mask(view: View, case: Case, plate: Plate, level: int, sensitivity: float) -> Array:
     """uint8, in the scene's position. Objects are the cells whose verdict is at least `level`."""
-    scene, found = case.scene, verdict >= level
-    grid, (height, width) = plate.grid, view.frame.picture.luma.shape
-    if not grid.halvings:
-        return found[:height, :width] * np.uint8(FOREGROUND)
+    scene, grid, (height, width) = case.scene, plate.grid, view.frame.picture.luma.shape
     mask, unit = np.zeros((height, width), np.uint8), grid.unit * view.gain
     bars = scene.limits.limit, unit / sensitivity, case.evidence.distance, EDGE_SHARE * unit
     evidence = RimEvidence(*bars, scene.background, fixed_point(view.gain), plate.cells, grid.unit)
     frame = view.aligned_picture(plate).planes
-    mark_pixels(box_count(found, 1), grid.halvings, evidence, frame, plate.picture.planes, mask)
-    _remove_crumbs(mask, found, grid.halvings)
+    grades = _grades(case, level, grid.halvings)
+    mark_pixels(grades, grid.halvings, evidence, frame, plate.picture.planes, mask)
+    _remove_crumbs(mask, case.verdict >= level, grid.halvings)
     return mask

@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 
+from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.separation import lazy
 from sbsdb_cli.imaging.boxes import box_count
+from sbsdb_cli.imaging.components import Components, dilated
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN, ODDS_BITS
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
-from sbsdb_cli.methods.diffusion.measure.evidence import Evidence
+from sbsdb_cli.methods.diffusion.measure.evidence import ONE, Evidence
 from sbsdb_cli.methods.diffusion.measure.planes import Compared, fill_planes
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
 from sbsdb_cli.methods.diffusion.parameters import BLUR, SUSPICION
@@ -46,6 +48,22 @@ class Case:
         """uint8 for each cell; see `level_of`."""
         return self.verdict_on(self.blocks)
 
+    def magnified(self, factor: float) -> "Case":
+        """With the differences from the background so many times as large. Magnified noise would look like
+        ripples, so only what lies beyond a share of the limit grows."""
+        scene = self.scene
+        noise = scene.limits.limit * np.float32(factor**-0.5 if factor > 1 else 0)
+
+        def grown(cells: Array) -> Array:
+            away = cells.astype(np.float32) - scene.background
+            beyond = away - away.clip(-noise, noise)
+            return (cells + (factor - 1) * beyond + 0.5).clip(0, U8_MAX).astype(np.uint8)
+
+        ahead, last = (None if cells is None else grown(cells) for cells in (self.ahead, scene.last))
+        case = Case(self.judge, scene._replace(last=last), grown(self.cells), ahead)
+        case.evidence = case.evidence._replace(distance=self.evidence.distance)  # outlines go by real levels
+        return case
+
     def fill(self, blocks: Array, planes: Array) -> None:
         """Write the judge's input for these blocks into int16 (rows, PLANES, columns)."""
         scene = self.scene
@@ -59,6 +77,18 @@ class Case:
         self.fill(blocks, self.judge.planes)
         return self.judge.verdict(blocks)
 
-    def hidden(self) -> Array:
-        """The cells from which the background cannot be learnt."""
-        return box_count(self.verdict, BLUR, SUSPECTED) > 0
+    def thin_parts(self, found: Array, suspected: Array) -> Array:
+        """Changes at most two cells wide that touch a suspected cell. The judge takes a tail or a leg that
+        covers only part of each cell for a shadow."""
+        changed = (self.evidence.contrast > ONE) & ~found
+        thin = changed & (box_count(changed, BLUR) <= 2 * (2 * BLUR + 1))
+        parts = Components(thin | suspected)
+        parts.erase(~parts.holding(Components(suspected)), thin)
+        return thin
+
+    def hidden(self, cell: int) -> Array:
+        """The cells, of so many pixels a side, from which the background cannot be learnt."""
+        suspected = self.verdict > SUSPECTED
+        return dilated(
+            suspected | self.thin_parts(self.verdict >= EVEN, suspected) if cell > 1 else suspected, BLUR
+        )

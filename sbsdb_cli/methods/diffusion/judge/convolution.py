@@ -89,12 +89,10 @@ def _convolve(layer: Array, tables: Tables, pixels: Array, first: int, arena: Ar
                 c, d = c + times_pair(arena, pc + offset, pairs), d + times_pair(arena, pd + offset, pairs)
                 e, f = e + times_pair(arena, pe + offset, pairs), f + times_pair(arena, pf + offset, pairs)
                 g, h = g + times_pair(arena, pg + offset, pairs), h + times_pair(arena, ph + offset, pairs)
-        at, start, pitch, lowest = (
-            pixels[SAME, first:],
-            layer[START] + channel,
-            layer[CHANNELS],
-            layer[LOWEST],
-        )
+        at = pixels[SAME, first:]
+        start = layer[START] + channel
+        pitch = layer[CHANNELS]
+        lowest = layer[LOWEST]
         _finish(a, lowest, start + at[0] * pitch, arena)
         _finish(b, lowest, start + at[1] * pitch, arena)
         _finish(c, lowest, start + at[2] * pitch, arena)

@@ -29,10 +29,8 @@ def mark_changed_blocks(contrast: Array, quiet: int, enough: int, sums: Array, b
 def changed_blocks(contrast: Array, sensitivity: float = 1.0) -> Array:
     """Boolean, from each cell's distance as a ratio to its limit."""
     height, width = contrast.shape
-    sums, blocks = (
-        np.empty((height // TILE, width // TILE), np.uint16),
-        np.zeros((height // BLOCK, width // BLOCK), bool),
-    )
+    sums = np.empty((height // TILE, width // TILE), np.uint16)
+    blocks = np.zeros((height // BLOCK, width // BLOCK), bool)
     mark_changed_blocks(
         contrast, round(QUIET * ONE / sensitivity), round(CHANGED * ONE / sensitivity), sums, blocks
     )

@@ -152,8 +152,6 @@ class Tolerance:
         self.learn(self.limits.limit, np.ones(luma.shape, bool), 0.0, luma)
 
     def learn(self, distance: Array, hidden: Array, rate: float, luma: Array) -> None:
-        old, self.limits = (
-            self.limits.limit,
-            Limits(*map(np.empty_like, self.limits)),
-        )  # snapshots keep the old ones
+        old = self.limits.limit
+        self.limits = Limits(*map(np.empty_like, self.limits))
         follow(self.usual, distance, old, hidden, rate, luma, self.limits)

@@ -93,20 +93,14 @@ def _fill(
     (height, width), size, place = usual.shape, usual.size, y * usual.shape[1] + x
     luma, cb, cr = load(cells, place), load(cells, size + place), load(cells, 2 * size + place)
     seen, known = as_i16(luma), as_i16(load(background, place))
-    blue, red, light = (
-        as_i16(cb) - NEUTRAL,
-        as_i16(cr) - NEUTRAL,
-        minimum(as_f32(seen + DARK) / as_f32(known + DARK), 2),
-    )
-    known_blue, known_red = (
-        as_i16(load(background, size + place)) - NEUTRAL,
-        as_i16(load(background, 2 * size + place)) - NEUTRAL,
-    )
+    blue = as_i16(cb) - NEUTRAL
+    red = as_i16(cr) - NEUTRAL
+    light = minimum(as_f32(seen + DARK) / as_f32(known + DARK), 2)
+    known_blue = as_i16(load(background, size + place)) - NEUTRAL
+    known_red = as_i16(load(background, 2 * size + place)) - NEUTRAL
     up, down = width * (y > 0), width * (y < height - 1)
-    (across, along), (known_across, known_along) = (
-        _gradient(cells, place, up, down),
-        _gradient(background, place, up, down),
-    )
+    (across, along) = _gradient(cells, place, up, down)
+    (known_across, known_along) = _gradient(background, place, up, down)
     shared = absolute(across + known_across) - absolute(across - known_across)
     shared += absolute(along + known_along) - absolute(along - known_along)
     step = (seen + 1) * STEPS

@@ -57,11 +57,9 @@ def blend_samples(samples: Array, weights: Array, shares: Array, out: Array) -> 
                     weight += weights[sample, row + near // AROUND, column + near % AROUND] * load(
                         shares, near * LANES
                     )
-                y, cb, cr = (
-                    y + weight * load(known, 0),
-                    cb + weight * load(known, LANES),
-                    cr + weight * load(known, 2 * LANES),
-                )
+                y = y + weight * load(known, 0)
+                cb = cb + weight * load(known, LANES)
+                cr = cr + weight * load(known, 2 * LANES)
             corner = (row * out.shape[2] + column) * TILE
             store_tile(out[0], corner, y)
             store_tile(out[1], corner, cb)

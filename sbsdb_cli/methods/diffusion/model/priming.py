@@ -19,7 +19,7 @@ from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
-from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance, nearest_distances
+from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance, colour_distances, nearest_distances
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
 from sbsdb_cli.methods.diffusion.model.memory import Memory
 from sbsdb_cli.methods.diffusion.model.plate import WHOLE, Plate
@@ -63,7 +63,8 @@ def _alike(
         shift = aligner.shift_of(cells[0])
         lighting = Lighting(aligned_with(anchor, cells, shift, grid.ignored), shading, grid)
         gain = lighting.exposure(grid.clear_tiles)
-        if keep_all or (lighting.shows_the_scene and 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE):
+        is_same_light = 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE and not lighting.second_light(gain)
+        if keep_all or (lighting.shows_the_scene and is_same_light):
             alike[index] = shift, gain
     return alike
 
@@ -87,6 +88,11 @@ def _views(grid: Grid, pictures: Sequence[Picture], only_first_scene: bool) -> l
         )
         views.append(View(pictures[index], shift, cells))
     return views
+
+
+def _where(chosen: Array, cells: Array, others: Array) -> Array:
+    """`np.where` for bytes, without its branches."""
+    return others ^ ((others ^ cells) * chosen)
 
 
 def _quantile(planes: Sequence[Array], share: float) -> Array:
@@ -150,7 +156,7 @@ class EmptyScene:
             if not passes_left or (uncovered := _uncovered(judge, scene, cases[::step])) is None:
                 break
             self._background = uncovered
-        self.hidden = [case.hidden() for case in cases]
+        self.hidden = [case.hidden(grid.cell) for case in cases]
         self._busy = 2 * np.add.reduce(self.hidden, dtype=np.uint16) > len(self.hidden)
 
     def tolerance(self, background: Array) -> Tolerance:
@@ -158,8 +164,13 @@ class EmptyScene:
 
     def samples(self, count: int) -> list[Array]:
         """The views' cells with the objects taken out, repeated if there are too few."""
+        ground, least = self._background, np.full(self._grid.shape, U8_MAX, np.uint8)
+        # The background is a mean, with traces of the objects, so the nearest clear view fills in for them.
+        for view, hidden in zip(self.views[:count], self.hidden, strict=False):
+            distance = colour_distances(view.cells, self._background) | hidden * np.uint8(U8_MAX)
+            ground, least = _where(distance < least, view.cells, ground), np.minimum(least, distance)
         cleared = [
-            view.cells ^ ((view.cells ^ self._background) * hidden)  # `np.where`, without its branches
+            _where(hidden, ground, view.cells)
             for view, hidden in zip(self.views[:count], self.hidden, strict=False)
         ]
         return [cleared[index % len(cleared)] for index in range(count)]

@@ -8,7 +8,7 @@ from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge
-from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance
+from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance, colour_distances
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
 from sbsdb_cli.methods.diffusion.model.memory import Memory
 from sbsdb_cli.methods.diffusion.model.plate import WHOLE, Plate
@@ -55,6 +55,12 @@ class Scene:
         black = np.zeros_like(self.background)
         self.memory.move_to(in_light_of(black, self.background, 1 / gain))
         self.last = None
+
+    def relight_part(self, cells: Array, ratio: float) -> None:
+        """Where the frame has this other light. On blank ground, the judge would take it for an object."""
+        relit = in_light_of(np.zeros_like(cells), self.background, 1 / ratio)
+        is_relit = colour_distances(cells, relit) <= self.tolerance.limits.limit
+        self.memory.move_to(np.where(is_relit, relit, self.background))
 
     def move(self, shift: Shift, picture: Picture, cells: Array) -> None:
         """Follow a camera that has come to rest elsewhere. The new margin is taken from this frame."""

@@ -47,10 +47,8 @@ def pool_texture(cells: Array, background: Array, contrast: Array, pools: Array)
     for y in range(1, height - 1, 2):
         for x in range(1, width - 1, LANES):
             at = y * width + x
-            blue, red = (
-                gap(load(cells, size + at), load(background, size + at)),
-                gap(load(cells, 2 * size + at), load(background, 2 * size + at)),
-            )
+            blue = gap(load(cells, size + at), load(background, size + at))
+            red = gap(load(cells, 2 * size + at), load(background, 2 * size + at))
             seen, known, ratio = load(cells, at), load(background, at), load(contrast, at)
             counts = (
                 (ratio > ONE)
@@ -73,7 +71,5 @@ class Shadows:
         self._pools *= 1 - forgetting
         pool_texture(cells, background, contrast, self._pools)
         shown, there = self._pools[:, : round(DEEPEST_SHADOW * STEPS) - 1 : -1]
-        totals = (
-            shown - TRANSPARENT * there - SHADOW_DOUBT
-        ).cumsum()  # evidence for shadow, less that against
+        totals = (shown - TRANSPARENT * there - SHADOW_DOUBT).cumsum()  # for shadow, less against
         self.steps = STEPS - (int(totals.argmax()) + 1 if totals.max() > 0 else 0), STEPS

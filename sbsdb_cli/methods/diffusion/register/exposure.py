@@ -10,6 +10,7 @@ from sbsdb_cli.methods.diffusion.grid import GAIN_BITS, Grid, fixed_point, scale
 from sbsdb_cli.methods.diffusion.parameters import (
     BLACK,
     CLIPPED,
+    EXPOSURE_RANGE,
     MISFIT_FLOOR,
     MISFIT_SHARE,
     SAME_PATTERN,
@@ -74,6 +75,10 @@ def expose(cells: Array, gain: int, background: Array, out: Array) -> None:
             store(target, i, lit)
 
 
+def _is_near(ratios: Array, gain: float) -> Array:
+    return (ratios > gain / EXPOSURE_RANGE) & (ratios < gain * EXPOSURE_RANGE)
+
+
 class Lighting:
     """A frame's tiles set against the background's."""
 
@@ -97,18 +102,30 @@ class Lighting:
     def exposure(self, visible: Array) -> float:
         """The ratio of light that most of the scene shares."""
         witnesses = self._unclipped & visible & self._grid.clear_tiles
-        count = np.count_nonzero(witnesses)
-        if count < TELLING_SHARE * self._grid.frame_tiles and not self._fill_a_region(witnesses):
+        count = int(np.count_nonzero(witnesses))
+        is_few = count < TELLING_SHARE * self._grid.frame_tiles
+        gain = median_ratio(self._fit[RATIO], witnesses, count) if count else 1.0
+        if abs(gain - 1) <= STEADY:
             return 1.0
-        gain = median_ratio(self._fit[RATIO], witnesses, int(count))
-        return gain if abs(gain - 1) > STEADY else 1.0
+        is_doubtful = is_few or not 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE
+        return 1.0 if is_doubtful and self._is_covered(witnesses, gain, is_few) else gain
 
-    def _fill_a_region(self, tiles: Array) -> bool:
-        """Whether these few tiles are most of what is watched, and show the background's pattern."""
-        if 2 * np.count_nonzero(tiles) <= np.count_nonzero(self._grid.clear_tiles):
-            return False
-        seen, known = self.frame.variance[tiles].sum(), self._background.variance[tiles].sum()
-        return bool(self._fit[COVARIANCE, tiles].sum() > SAME_PATTERN * np.sqrt(seen * known + 1))
+    def second_light(self, gain: float) -> float | None:
+        """The ratio of a quite different light than `gain`, if a telling share of the frame has that."""
+        ratios = self._fit[RATIO]
+        tiles = self._unclipped & self._grid.clear_tiles & ~_is_near(ratios, gain)
+        if (count := int(np.count_nonzero(tiles))) < TELLING_SHARE * self._grid.frame_tiles:
+            return None
+        other = median_ratio(ratios, tiles, count)
+        return None if self._is_covered(tiles, other, False) else other / gain
+
+    def _is_covered(self, witnesses: Array, gain: float, is_few: bool) -> bool:
+        """Whether the tiles with this gain lack the background's pattern, and so show a plain object. Where
+        there is no pattern to go by, only a small region counts as covered."""
+        tiles = witnesses & _is_near(self._fit[RATIO], gain)
+        known = self._background.variance[tiles].mean()
+        shows_through = self._fit[COVARIANCE, tiles].mean() > SAME_PATTERN * gain * known
+        return not shows_through and (is_few or known > MISFIT_FLOOR)
 
 
 def in_light_of(background: Array, cells: Array, gain: float) -> Array:

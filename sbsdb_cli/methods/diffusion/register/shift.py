@@ -155,10 +155,8 @@ def unshifted(planes: Array, shift: Shift, filler: Array | None = None) -> Array
     top, bottom, left, right = max(-dy, 0), height - max(dy, 0), max(-dx, 0), width - max(dx, 0)
     out = np.empty(planes.shape, planes.dtype)
     out[..., top:bottom, left:right] = planes[..., top + dy : bottom + dy, left + dx : right + dx]
-    rows, columns = (
-        slice(top) if dy < 0 else slice(bottom, None),
-        slice(left) if dx < 0 else slice(right, None),
-    )
+    rows = slice(top) if dy < 0 else slice(bottom, None)
+    columns = slice(left) if dx < 0 else slice(right, None)
     out[..., rows, :] = (
         out[..., top if dy < 0 else bottom - 1, None, :] if filler is None else filler[..., rows, :]
     )
