@@ -48,6 +48,7 @@ docs: $(VENV)/.core
 	$(BIN)/python docs/make_reference.py > docs/commands.md
 	$(BIN)/sbsdb preview $(SAMPLE) --out out/preview.png --at 40 --exclude 0,0,256,40
 	cp out/preview.png docs/preview.png
+	$(BIN)/python -m docs.make_stages docs/stages.png
 
 fuzz: $(VENV)/.dev
 	SBSDB_FUZZ_COPIES=1200 $(BIN)/pytest -n auto tests/read/test_fuzz.py
