@@ -1,15 +1,12 @@
-"""Reader -> method -> results: the one path that frames take, with its threads, queues and priming.
-
-It imports numba only when the first result is asked for, so that `head_start` can decode meanwhile.
-"""
+"""Reader -> method -> results: the one path that frames take, with its threads, queues and priming."""
 
 import math
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.errors import DamagedInputError
 from sbsdb_cli.core.frames import Extent, Frame
 from sbsdb_cli.methods import METHODS, Method
@@ -23,14 +20,11 @@ from sbsdb_cli.runtime.limits import check_memory, usable_cores
 from sbsdb_cli.runtime.threads import Queue, mapped, read_ahead, workers, write_behind
 from sbsdb_cli.settings.options import Settings
 
-if TYPE_CHECKING:
-    from sbsdb_cli.analysis.result import Result
-
 OnFrame = Callable[[int | None], None]  # hears of each frame done, with the number expected in all
 
 QUEUE_BYTES = 24_000_000  # evens out keyframes and memory updates, at any frame size
-SHORTEST_QUEUE, LONGEST_QUEUE = 2, 96  # frames
-BATCH_BYTES, LARGEST_BATCH = 2_000_000, 16  # of the frames that one thread hands another at a time
+SHORTEST_QUEUE, LONGEST_QUEUE = 2, 48  # frames
+BATCH_BYTES, LARGEST_BATCH = 2_000_000, 12  # of the frames that one thread hands another at a time
 PICTURES_IN_QUEUES = 4  # for each place: a frame going in, and the frame, mask and others coming out
 
 
@@ -94,7 +88,7 @@ class Analysis:
         return method
 
     @contextmanager
-    def running(self, draw: Callable[["Result"], object] | None = None) -> Iterator[Iterator["Result"]]:
+    def running(self, draw: Callable[[Result], object] | None = None) -> Iterator[Iterator[Result]]:
         """Refuses on entry what cannot be done; the work begins with the first result.
 
         `draw` computes what will be read of each result, ahead of time and on other threads.
@@ -108,9 +102,7 @@ class Analysis:
             else:
                 yield mapped(pool, lambda result: (draw(result), result)[1], results, math.prod(self._queue))
 
-    def _results(self, method: Method) -> Generator["Result", None, None]:
-        from sbsdb_cli.analysis.result import Result
-
+    def _results(self, method: Method) -> Generator[Result, None, None]:
         source, confinement, sampling = self.source, self._confinement, self._sampling
         queue, opening = self._queue if source.may_read_ahead else Queue(0), None
         if sampling and sampling.opening is not None:  # first, as the source may keep those frames
@@ -133,7 +125,7 @@ class Analysis:
                 yield Result(Uncropped(found, confinement) if confinement else found, self.settings)
 
     def write_each(
-        self, results: Iterator["Result"], prepare: Callable[["Result"], Callable[[], None]], is_heavy: bool
+        self, results: Iterator[Result], prepare: Callable[[Result], Callable[[], None]], is_heavy: bool
     ) -> None:
         """Prepare the results on other threads, and there call what that returns, in order. Light work gets
         one thread, as a second would only contend with it."""

@@ -12,7 +12,7 @@ depths = st.sampled_from([np.uint8, np.uint16])
 
 
 def name_of(kernel):
-    return f"{kernel.py_func.__module__}.{kernel.py_func.__name__}"
+    return f"{kernel.__module__}.{kernel.__name__}"
 
 
 @contextmanager

@@ -1,18 +1,17 @@
-"""How per-pixel loops are compiled.
+"""Per-pixel loops. numba compiles each once; later runs load its machine code, and never import numba.
 
 Loops over rows and planes use the vectors of `lanes`. numba widens scalar integers to 64 bits, so a scalar
 loop that it should vectorise casts each intermediate back to the narrowest type that holds it.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import update_wrapper
+from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import event
-
-from sbsdb_cli.compiled.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,26 +21,69 @@ i32: Any = np.int32
 f32: Any = np.float32
 
 U8_MAX = 255
+COMPILER = "sbsdb_cli.compiled.compiler"
 
-_cache_is_writable = True
+_loading = threading.Lock()
+_unsaid: list[Callable[[str], None]] = []
+
+
+class Deferred:
+    """Stands for what the function at `path` makes of the arguments, which only the compiler needs."""
+
+    def __init__(self, path: str, *arguments: object) -> None:
+        self.path, self.arguments = path, arguments
+
+
+def _example_of(value: Any) -> Any:
+    """A small value of the same type."""
+    if isinstance(value, np.ndarray):
+        whole = np.zeros((2,) * value.ndim, value.dtype).view(type(value))
+        return whole if value.flags.c_contiguous else whole[..., ::-1]
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_example_of, value))
+    return type(value)()
+
+
+class Kernel(Deferred):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(f"{COMPILER}:jitted", function, False)
+        update_wrapper(self, function)
+        self.function = function
+        self.variants: list[tuple[Callable[[object, object], Any], object]] = []
+
+    def __call__(self, *arguments: object) -> Any:
+        while True:
+            variants = self.variants
+            for entry, example in variants:
+                if (result := entry(arguments, example)) is not example:  # given back if the types differ
+                    return result
+            with _loading:
+                if self.variants is variants:
+                    self.variants = [*variants, self._variant(_example_of(arguments))]
+
+    def _variant(self, example: object) -> tuple[Callable[[object, object], Any], object]:
+        from sbsdb_cli.compiled.cache import CacheFile, entry_of
+
+        file = CacheFile(self.function, example)
+        if (code := file.read()) is None:
+            while _unsaid:
+                cached = "once; later runs start at once"
+                uncached = "for this run only; set NUMBA_CACHE_DIR to a writable folder to keep them"
+                _unsaid.pop()(
+                    f"compiling the pixel loops for this machine ({cached if file.folder else uncached})"
+                )
+            file.write(code := resolve_name(f"{COMPILER}:machine_code")(self, example, file.name))
+        return entry_of(code, file.name), example
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use. numba caches beside the source or, failing that, in the user's cache folder."""
-    global _cache_is_writable
-    # Kernels allocate nothing, so they can do without reference counts, which cost more than a short row.
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
-    try:
-        compiled._cache = KernelCache(function)
-    except (RuntimeError, OSError):  # nowhere to write, or no source to go by
-        _cache_is_writable = False
-    return cast(Function, compiled)
+    """Takes arrays, numbers, None and tuples of them, and runs without Python's lock."""
+    return cast(Function, Kernel(function))
 
 
 def helper(function: Function) -> Function:
     """A function of scalars or vectors, for use inside kernels."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(Function, numba.njit(function, error_model="numpy", **options))
+    return cast(Function, Deferred(f"{COMPILER}:jitted", function, True))
 
 
 def runtime_int(number: int) -> int:
@@ -49,24 +91,11 @@ def runtime_int(number: int) -> int:
     return cast(int, np.intp(number))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._unsaid = [say]
-
-    def on_start(self, _: object) -> None:
-        while self._unsaid:
-            cached = "once; later runs start at once"
-            uncached = "for this run only; set NUMBA_CACHE_DIR to a writable folder to keep them"
-            self._unsaid.pop()(
-                f"compiling the pixel loops for this machine ({cached if _cache_is_writable else uncached})"
-            )
-
-    def on_end(self, _: object) -> None:
-        """Nothing to add."""
-
-
 @contextmanager
 def announced(say: Callable[[str], None]) -> Iterator[None]:
     """Call `say` once if anything has to be compiled, and not at all if the cache serves."""
-    with event.install_listener("numba:compile", _Announcer(say)):
+    _unsaid.append(say)
+    try:
         yield
+    finally:
+        _unsaid.clear()

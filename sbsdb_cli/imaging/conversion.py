@@ -8,6 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from sbsdb_cli.core.frames import UNSPECIFIED_MATRIX, Array, Picture
+from sbsdb_cli.imaging.colour import from_rgb, to_rgb
 
 # Without exact rounding swscale shifts every level by one or two.
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
@@ -79,8 +80,6 @@ class Converter(threading.local):
         if pixels.ndim == 2:
             return Picture((pixels,))
         if pixels.itemsize == 1:
-            from sbsdb_cli.imaging.colour import from_rgb  # late, as numba is slow to import
-
             return from_rgb(pixels)
         return self.from_av_frame(av.VideoFrame.from_ndarray(pixels, "rgb48le"))
 
@@ -89,8 +88,6 @@ class Converter(threading.local):
         if len(picture.planes) == 1:
             return picture.luma
         if picture.luma.itemsize == 1:
-            from sbsdb_cli.imaging.colour import to_rgb
-
             return to_rgb(picture)
         # Planar at 16 bits, where swscale's exact rounding to packed RGB gives wrong colours.
         return self.reformat(picture, "gbrp16le").to_ndarray()

@@ -1,8 +1,9 @@
-"""Doing one job. numba takes longer to load than a clip's opening takes to decode, so the two overlap."""
+"""Doing one job. The method loads while the clip's opening is decoded."""
 
 import time
 from contextlib import closing, nullcontext
 
+from sbsdb_cli.compiled.kernels import announced
 from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Job, Observer, Summary
 from sbsdb_cli.jobs.provenance import Provenance
@@ -22,7 +23,6 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
     with closing(source):
         analysis = Analysis(source, job.settings, job.threads, observer.on_frame)
         with nullcontext() if job.task == "background" else analysis.head_start():
-            from sbsdb_cli.compiled.kernels import announced
             from sbsdb_cli.jobs.tasks import Tasks
 
             tasks = Tasks(job, analysis, provenance, observer)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
 from sbsdb_cli.core.separation import Appearance, Histogram, Separation
+from sbsdb_cli.imaging.grey import full_range_grey
 
 
 def _span(is_watched: Array) -> slice:
@@ -66,8 +67,6 @@ class Uncropped(Separation):
         return self._on_zeros(Picture((self._part.mask(),))).luma
 
     def background(self) -> Picture:
-        from sbsdb_cli.imaging.grey import full_range_grey  # the pipeline imports this file before numba
-
         part, seen = self._part.background(), self.frame.picture
         planes = seen.planes if len(part.planes) > 1 else [full_range_grey(seen)]
         return self._confinement.pasted(part, [plane.copy() for plane in planes])

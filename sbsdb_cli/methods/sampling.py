@@ -1,4 +1,4 @@
-"""The frames that methods learn from. Free of numba, so that they can be decoded while that loads."""
+"""The frames that methods learn from. They are decoded while the method loads."""
 
 from sbsdb_cli.core.frames import Picture, Sampling
 from sbsdb_cli.methods.diffusion.parameters import SAMPLES

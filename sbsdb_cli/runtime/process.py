@@ -22,8 +22,7 @@ _heard: list[int] = []  # the signals that have asked for an exit
 def tune_for_speed() -> None:
     # The pipeline's own threads fill the cores; OpenBLAS's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # numba's start-up makes a great many lasting objects. Searching them for cycles, as the collector would
-    # many times over, costs a third of a second.
+    # Imports make a great many lasting objects, which the collector would search for cycles many times over.
     gc.set_threshold(COLLECT_EVERY)
     sys.setswitchinterval(TURN_SECONDS)  # the reader needs only a moment between two packets
 

@@ -79,7 +79,7 @@ def test_a_loop_of_links_is_one_line(sbsdb, clip, arguments):
 
 
 @pytest.mark.parametrize(
-    "module", ["threading", "click", "numpy._core", "datetime", "av.container", "numba.core"]
+    "module", ["threading", "click", "numpy._core", "datetime", "av.container", "llvmlite.binding"]
 )
 def test_ctrl_c_while_the_libraries_load_is_quiet(sbsdb, tmp_path, clip, module):
     script = f"""

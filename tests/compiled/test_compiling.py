@@ -5,16 +5,16 @@ import resource
 import subprocess
 import sys
 
-import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from sbsdb_cli.compiled.kernels import kernel
 from sbsdb_cli.compiled.lanes import LANES, load, store
 from tests.support import SAMPLES
 
 
-@numba.njit
+@kernel
 def copy_vector(source, start, target, place):
     store(target, place, load(source, start))
 
@@ -34,15 +34,41 @@ def test_vectors_never_reach_beyond_an_array(size, index):
     assert_array_equal(around, expected)
 
 
+@kernel
+def corner_sum(pair, scale):
+    first, second = pair
+    return (first[1, 1] + second) * scale, first.shape[1]
+
+
+def test_each_mix_of_types_and_layouts_is_read_rightly():
+    plane = np.arange(-6, 6).reshape(3, 4)
+    for first in plane.astype(np.int16), plane.astype(np.uint16), plane.astype(np.int16).T, plane[:, ::2]:
+        assert corner_sum((first, 2), 0.5) == ((first[1, 1].item() + 2) / 2, first.shape[1])
+    assert corner_sum((plane.astype(np.int16), 0.25), 0.5) == (-0.375, 4)
+
+
+def test_a_call_keeps_no_reference_and_drops_none():
+    pair = np.ones((2, 2), np.int16), 2
+    corner_sum(pair, 0.5)
+    held = [pair, pair[0], *(example for _, example in corner_sum.variants)]
+    before = list(map(sys.getrefcount, held))
+    assert sys.getrefcount(corner_sum(pair, 0.5)) <= 2
+    assert list(map(sys.getrefcount, held)) == before
+
+
+def test_a_fault_in_a_kernel_is_raised():
+    with pytest.raises(ValueError, match="out of range"):
+        kernel(lambda step: len(range(0, 9, step)))(0)
+
+
 @pytest.mark.parametrize("method", ["diffusion", "paper", "eigen"])
-def test_cached_kernels_run_without_numbas_compiler(method):
-    """The quick start rests on numba's private cache class, so this is the test that a new release breaks."""
+def test_cached_kernels_run_without_numba(method):
     script = f"""
 import sys, zlib
 from sbsdb_cli.settings.options import Settings
 from tests.support import SAMPLES, analyse, planes_of
 masks = planes_of(analyse(SAMPLES / "street.avi", Settings(method={method!r})), "mask")
-print(zlib.crc32(masks), "numba.np.linalg" in sys.modules)
+print(zlib.crc32(masks), "numba" in sys.modules)
 """
     command = [sys.executable, "-c", script]
     first, second = (
@@ -73,7 +99,7 @@ def answering(tmp_path):
     (tmp_path / "loop.py").write_text(
         "from sbsdb_cli.compiled.kernels import kernel\nanswer = kernel(lambda: 42)\n"
     )
-    script = "from loop import answer; print(answer(), len(answer.stats.cache_hits))"
+    script = "import sys, loop; print(loop.answer(), int('numba' not in sys.modules))"
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     return lambda **how: subprocess.check_output(
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, **how
@@ -100,19 +126,7 @@ def test_a_cache_that_cannot_be_written_or_read_is_done_without(tmp_path, answer
     assert answering(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))) == [b"42", b"0"]
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
     answering()
-    (file,) = (tmp_path / "cache").rglob("*.nbc")
+    (file,) = (tmp_path / "cache").rglob("*.code")
     file.unlink()
     file.mkdir()  # unlike permissions, this stops root too
     assert answering() == [b"42", b"0"]
-
-
-def test_other_code_s_compiling_is_left_alone():
-    script = """
-from numba.core import event
-listeners = lambda: {kind: list(all) for kind, all in event._registered.items() if all}
-before = listeners()
-from sbsdb_cli import separate
-next(separate("sample_videos/street.avi")).mask
-assert listeners() == before
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=SAMPLES.parent, check=True)

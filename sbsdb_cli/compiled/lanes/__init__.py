@@ -8,30 +8,35 @@ Arrays must be C-contiguous, and are indexed as if flat. No access goes beyond a
 Load before comparing: without AVX-512, a comparison that is held across a load or a store is slow.
 """
 
-from sbsdb_cli.compiled.lanes.access import load, load_tile, prefetch, store, store_tile
-from sbsdb_cli.compiled.lanes.arithmetic import (
-    absolute,
-    as_f32,
-    as_i16,
-    as_i32,
-    as_u8,
-    as_u16,
-    as_u32,
-    bits,
-    capped_sum,
-    doubled,
-    evens,
-    excess,
-    gap,
-    in_type_of,
-    leading,
-    lowest_bit,
-    maximum,
-    minimum,
-    paired,
-    picker,
-    total,
-    where,
-    widened,
-)
-from sbsdb_cli.compiled.lanes.kind import LANES, TILE, Vector
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+from sbsdb_cli.compiled.kernels import Deferred
+
+LANES = 64
+TILE = 8  # a square of this side fills one vector
+SUMS = 16  # lanes of int32 in `pairs`: one register of AVX-512, or two of AVX2
+
+Vector = Any
+
+
+def __getattr__(name: str) -> Any:
+    """A stand-in for a function of this folder's files, which import numba."""
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return Deferred(f"{__name__}:_function", name)
+
+
+def _function(name: str) -> Any:
+    files = (vars(import_module(f"{__name__}.{file}")) for file in ("pairs", "access", "arithmetic"))
+    return {key: value for file in files for key, value in file.items()}[name]
+
+
+def picker(places: Iterable[int]) -> Any:
+    """A function that picks these lanes of its vectors, laid end to end. More than LANES would be slow."""
+    return Deferred(f"{__name__}.arithmetic:picking", list(places))
+
+
+doubled = picker(lane // 2 for lane in range(LANES))  # the first half, each lane twice
+evens = picker(range(0, 2 * LANES, 2))  # of two vectors

@@ -7,7 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from sbsdb_cli.compiled.lanes.kind import LANES, TILE, Lanes, converted
+from sbsdb_cli.compiled.lanes import LANES, TILE
+from sbsdb_cli.compiled.lanes.kind import Lanes, converted
 
 
 def _partial_copy(module: Any, is_store: bool) -> Any:

@@ -1,7 +1,7 @@
 """Operators and functions of vectors."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -9,7 +9,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from sbsdb_cli.compiled.lanes.kind import LANES, Lanes, Vector, common, converted, picked
+from sbsdb_cli.compiled.lanes import LANES, Vector
+from sbsdb_cli.compiled.lanes.kind import Lanes, common, converted, picked
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -118,10 +119,7 @@ def widened(_: Any, vector: Any) -> Any:
     return kind(vector), lambda context, builder, _, values: builder.zext(values[0], kind.llvm)
 
 
-def picker(places: Iterable[int]) -> Callable[..., Vector]:
-    """A function that picks these lanes of its vectors, laid end to end. More than LANES would be slow."""
-    lanes = list(places)
-
+def picking(lanes: list[int]) -> Callable[..., Vector]:
     def pick(_: Any, *vectors: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return picked(builder, cgutils.unpack_tuple(builder, values[0]), lanes)
@@ -129,10 +127,6 @@ def picker(places: Iterable[int]) -> Callable[..., Vector]:
         return Lanes(vectors[0].dtype, len(lanes))(types.StarArgTuple.from_types(vectors)), build
 
     return intrinsic(pick)
-
-
-doubled = picker(lane // 2 for lane in range(LANES))  # the first half, each lane twice
-evens = picker(range(0, 2 * LANES, 2))  # of two vectors
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -8,10 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-LANES = 64
-TILE = 8  # a square of this side fills one vector
-
-Vector = Any
+from sbsdb_cli.compiled.lanes import LANES
 
 
 class Lanes(types.Type):  # type: ignore[misc]

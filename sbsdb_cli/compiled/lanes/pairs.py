@@ -7,9 +7,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sbsdb_cli.compiled.lanes.kind import Lanes, Vector, converted, picked
-
-SUMS = 16  # lanes of int32: one register of AVX-512, or two of AVX2
+from sbsdb_cli.compiled.lanes import SUMS, Vector
+from sbsdb_cli.compiled.lanes.kind import Lanes, converted, picked
 
 
 def _pointer(context: Any, builder: Any, array: Any, values: Any, kind: Any) -> Any:

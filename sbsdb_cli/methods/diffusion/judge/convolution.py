@@ -6,8 +6,16 @@ All layers lie in one flat int16 array, the arena, each as (rows, columns, chann
 from typing import NamedTuple
 
 from sbsdb_cli.compiled.kernels import helper, kernel
-from sbsdb_cli.compiled.lanes import Vector, maximum, minimum
-from sbsdb_cli.compiled.lanes.pairs import SUMS, load_pairs, load_sums, store_sums, times_pair
+from sbsdb_cli.compiled.lanes import (
+    SUMS,
+    Vector,
+    load_pairs,
+    load_sums,
+    maximum,
+    minimum,
+    store_sums,
+    times_pair,
+)
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.judge.layers import COARSEST, WEIGHT_BITS
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sbsdb_cli.compiled.kernels import U8_MAX, kernel
-from sbsdb_cli.compiled.lanes import LANES, load, maximum, minimum, picker, store
-from sbsdb_cli.compiled.lanes.pairs import SUMS
+from sbsdb_cli.compiled.lanes import LANES, SUMS, load, maximum, minimum, picker, store
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.judge.convolution import HIGHEST, RELATIONS, TOGETHER, Tables, run_layers
 from sbsdb_cli.methods.diffusion.judge.layers import (
