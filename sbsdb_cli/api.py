@@ -59,7 +59,7 @@ def _analysis(clip: Clip, options: Mapping[str, Any], allowed: type[OptionSet]) 
     except SbsdbError as error:
         error.args = (_with_keywords(str(error)),)
         raise
-    for warning in source.warnings:
+    for warning in source.warnings + analysis.warnings:
         log.warning(_with_keywords(warning))
     if analysis.damage:
         raise analysis.damage

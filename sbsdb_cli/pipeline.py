@@ -51,6 +51,7 @@ class Analysis:
         self.first_number = self.count = 0
         self.damage: DamagedInputError | None = None
         self.notes: list[str] = []
+        self.warnings: list[str] = []
 
     @contextmanager
     def head_start(self) -> Iterator[None]:
@@ -84,7 +85,6 @@ class Analysis:
         )
         if self._sampling:
             source.check_sampling(self._sampling)
-        self.notes = method.notes
         return method
 
     @contextmanager
@@ -123,6 +123,7 @@ class Analysis:
                 self.count += 1
                 self._on_frame(expected)
                 yield Result(Uncropped(found, confinement) if confinement else found, self.settings)
+        self.notes, self.warnings = method.notes, [f"{source.name}: {warning}" for warning in method.warnings]
 
     def write_each(
         self, results: Iterator[Result], prepare: Callable[[Result], Callable[[], None]], is_heavy: bool

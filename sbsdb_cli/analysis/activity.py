@@ -31,6 +31,8 @@ def events_in(
         for result, moving in with_motion(results):
             now = Moment(result.number, result.time, int(result.table[moving, AREA].sum()))
             on_frame(result, now.moving_area)
+            if (step := result.appearance.camera_step) is not None:
+                passages.turn_with(step)
             yield from passages.add(now, result.table, moving)
         yield from passages.settled()
 

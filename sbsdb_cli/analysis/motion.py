@@ -55,9 +55,9 @@ class _Motion:
 
     def moving(self, result: Result) -> Array:
         """Whether each object moves. Call it for each frame in turn."""
-        now, table = result.separation.appearance(), result.table
+        now, table = result.appearance, result.table
         anchor, self._anchor = self._anchor, now.cells
-        if anchor is None or not len(table):
+        if anchor is None or now.camera_step is not None or not len(table):  # that finds only what moves
             return np.ones(len(table), bool)
         boxes = (boxes_of(table) - (now.left, now.top) * 2) / (now.cell * BLOCK)
         rows, columns = (side // BLOCK for side in now.limit.shape)

@@ -9,6 +9,7 @@ import numpy as np
 from sbsdb_cli.analysis.events import TOLERANCE
 from sbsdb_cli.analysis.objects import AREA, HEIGHT, WIDTH, X, Y
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.imaging.warps import mapped
 
 MOST_OBJECTS = 24  # the largest of a frame are followed; one is enough to make an event
 LOST_SECONDS = 0.4  # for which an object may be missed. Frames further apart cannot be linked, so all count.
@@ -70,6 +71,13 @@ class Passages:
             self._settle(passage, step)
         waiting = [one.unproven_motion[0].number for one in self._passages if one.unproven_motion]
         return self.settled(min([now.number, *waiting]) if waiting or now.moving_area else now.number + 1)
+
+    def turn_with(self, camera_step: Array) -> None:
+        """Keep the places fixed to the ground, so that a subject travels while the camera follows it."""
+        for one in self._passages:
+            one.origin, one.row = (
+                [*mapped(camera_step, np.array(row[: Y + 1])), *row[Y + 1 :]] for row in (one.origin, one.row)
+            )
 
     def settled(self, before: float = math.inf) -> list[Moment]:
         count = sum(moment.number < before for moment in self._held)

@@ -2,7 +2,7 @@
 
 from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected, keeps_all
 from sbsdb_cli.core.frames import Array, Picture
-from sbsdb_cli.core.separation import Separation, lazy
+from sbsdb_cli.core.separation import Appearance, Separation, lazy
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.settings.options import Settings
 
@@ -47,6 +47,10 @@ class Result:
         """`objects` as a float array, with a row for each."""
         mask, table = self._selected
         return keep_selected(mask, self._settings) if table is None else table
+
+    @lazy
+    def appearance(self) -> Appearance:
+        return self.separation.appearance()
 
     @lazy
     def objects(self) -> list[Blob]:

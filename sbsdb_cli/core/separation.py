@@ -29,6 +29,7 @@ class Appearance(NamedTuple):
     cell: int  # pixels a side
     left: int = 0  # the frame's pixel at the first cell
     top: int = 0
+    camera_step: Array | None = None  # while it travels: the warp from the last frame, in pixels
 
 
 class Histogram(NamedTuple):

@@ -31,7 +31,12 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
     info = source.info
     height, width = info.first.luma.shape
     notes = [f"no frame rate given, so {info.rate} fps assumed"] if info.rate_assumed else []
-    warnings = source.warnings + tasks.warnings + ([str(analysis.damage)] if analysis.damage else [])
+    warnings = (
+        source.warnings
+        + analysis.warnings
+        + tasks.warnings
+        + ([str(analysis.damage)] if analysis.damage else [])
+    )
     if count := job.input.unread_videos:
         warnings.append(f"{source.name}: read as pictures; name its {counted(count, 'video')} to read those")
     return Summary(

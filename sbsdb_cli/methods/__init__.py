@@ -15,13 +15,19 @@ class Method(Protocol):
     """Opens no file and starts no thread: the pipeline supplies the frames and the pool."""
 
     memory_needed: int  # bytes, roughly
-    notes: list[str]  # what the summary should tell the user
+
+    @property
+    def notes(self) -> list[str]:
+        """What the summary should tell the user, once the frames are done."""
+
+    @property
+    def warnings(self) -> list[str]: ...
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         """Learn from the frames that its `Entry` asks for, or from as many of a reference. Called once."""
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
-        """One for each frame, in order. It may read ahead by its window."""
+        """One for each frame, in order. It may read ahead by its window, or by a second or so."""
 
 
 class Entry(NamedTuple):

@@ -33,6 +33,7 @@ INPUT, FINDING, METHOD, PUBLISHED = "Input", "What to find", "Method", "For --me
 EVENTS, OUTPUT = "Events", "Output"
 
 MethodName = Literal["diffusion", "paper", "eigen"]
+Camera = Literal["auto", "fixed", "moving"]
 PathName = str | os.PathLike[str]
 When = int | float | str  # a frame number, seconds, or "1:30"
 OneRegion = PathName | Sequence[float] | Sequence[Sequence[float]] | Any  # the last is an array
@@ -69,6 +70,9 @@ class InputOptions(OptionSet):
     )
     exclude: Regions = Option(
         REGION, FINDING, "Ignore this region, such as a clock or a tree. Repeatable.", ()
+    )
+    camera: Plain[Camera] = Option(
+        one_of(Camera), INPUT, "fixed, moving, or auto to tell from the frames.", "auto", methods="diffusion"
     )
     threads: Plain[int | None] = Option(number(int, "N", 1), "", "By default, all cores.", is_recorded=False)
 
@@ -200,10 +204,12 @@ class Settings(ClipOptions, PreviewOptions):
             raise SettingsError("--end lies before --start")
         if self.max_area is not None and self.max_area < self.min_area:
             raise SettingsError("--max-area must be no less than --min-area")
+        flag = "--freeze" if self.freeze else "--reference"
+        if self.camera == "moving" and (self.freeze or self.reference):
+            raise SettingsError(f"{flag} needs a fixed camera")
         if self.window is None and self.method != "paper":
             raise SettingsError("--window all needs --method paper")
         if self.window and self.method == "paper" and (self.freeze or self.reference):
-            flag = "--freeze" if self.freeze else "--reference"
             raise SettingsError(f"{flag} needs --window all: a sliding window keeps no background")
 
     @property

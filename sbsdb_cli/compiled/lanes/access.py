@@ -144,3 +144,35 @@ def store_tile(_: Any, array: Any, corner: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.intp, vector), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def gather(_: Any, array: Any, places: Any) -> Any:
+    """For each int32 place, a uint32 with the four bytes from there on. Those beyond the array's end are 0,
+    and so are all of a negative place."""
+    words, own = Lanes(types.uint32), _lanes_of(array)
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def each(number: Any) -> Any:
+            return converted(context, builder, number, types.intp, words)
+
+        size, fields = cgutils.intp_t, context.make_array(array)(context, builder, values[0])
+        length = builder.mul(fields.nitems, size(own.bits // 8))
+        wanted, last = builder.mul(values[1], each(size(own.bits // 8))), each(builder.sub(length, size(4)))
+        starts = builder.select(builder.icmp_unsigned("<", wanted, last), wanted, last)
+        is_inside = builder.and_(
+            builder.icmp_unsigned("<", wanted, each(length)), builder.icmp_signed(">=", last, each(size(0)))
+        )
+        # llvmlite cannot index a pointer by a vector, so the addresses are added up as numbers.
+        wide = Lanes(types.intp)
+        first = converted(context, builder, builder.ptrtoint(fields.data, size), types.intp, wide)
+        addresses = builder.add(first, builder.sext(starts, wide.llvm))
+        pointers = builder.inttoptr(addresses, ir.VectorType(cgutils.voidptr_t, LANES))
+        arguments = pointers, cgutils.int32_t(1), is_inside, words.llvm(None)
+        kind = ir.FunctionType(words.llvm, [argument.type for argument in arguments])
+        name = f"llvm.masked.gather.v{LANES}i32.v{LANES}p0"
+        found = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+        bits_early = builder.and_(builder.shl(builder.sub(wanted, starts), each(size(3))), each(size(31)))
+        return builder.lshr(found, bits_early)
+
+    return words(array, Lanes(types.int32)), build

@@ -5,24 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Picture
+from sbsdb_cli.imaging.warps import warped_picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
 from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
-from sbsdb_cli.methods.diffusion.register.shift import unshifted_picture
 
 
 def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
     """Each pixel's mean over the pictures in which nothing hides it."""
     grid = Grid(pictures, extent)
-    scene = EmptyScene(grid, Judge(grid.shape, shipped_weights()), pictures, only_first_scene=False)
+    scene = EmptyScene(grid, Judge(grid.shape, shipped_weights("fixed")), pictures, only_first_scene=False)
     never_seen = np.all(scene.hidden, axis=0)  # such as a screen that keeps changing: all pictures count
-    height, width = pictures[0].luma.shape
     totals = [np.zeros(plane.shape, np.uint32) for plane in pictures[0].planes]
-    counts = np.zeros((height, width), np.uint16)
+    counts = np.zeros(pictures[0].luma.shape, np.uint16)
     for view, hidden in zip(scene.views, scene.hidden, strict=True):
-        shown = (~hidden | never_seen).repeat(grid.cell, axis=1).repeat(grid.cell, axis=0)[:height, :width]
+        shown = grid.pixels_of(~hidden | never_seen)
         counts += shown
-        aligned = unshifted_picture(view.picture, view.shift.times(grid.cell), view.picture)
+        aligned = warped_picture(view.picture, view.warp, view.picture)
         for total, plane, step in zip(totals, aligned.planes, PLANE_STEPS, strict=False):
             total += plane * shown[::step, ::step]
     means = (

@@ -28,9 +28,10 @@ from sbsdb_cli.core.frames import Array, Extent, Picture
 from sbsdb_cli.imaging.colour import NEUTRAL
 from sbsdb_cli.imaging.levels import Levels
 from sbsdb_cli.imaging.shrinking import row_means, row_sums, shrink_row
+from sbsdb_cli.imaging.warps import draw_warped, warped
 from sbsdb_cli.methods.diffusion.depth import band_for, is_deep
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
-from sbsdb_cli.methods.diffusion.parameters import USUAL_CELLS
+from sbsdb_cli.methods.diffusion.parameters import TELLING_SHARE, USUAL_CELLS
 
 GAIN_BITS = 14  # fixed point; 16-bit levels times a gain of 1 stay within 32 bits
 
@@ -119,7 +120,9 @@ class Grid:
         first = samples[0]
         self.halvings = halvings_for(extent.frame_pixels)
         self.cell = 1 << self.halvings  # pixels a side
-        self.shape = tuple(-(-side // (self.cell * BLOCK)) * BLOCK for side in first.luma.shape)
+        self._pixels = first.luma.shape
+        self.size = tuple(-(-side // self.cell) for side in first.luma.shape)  # that the picture fills
+        self.shape = tuple(-(-side // BLOCK) * BLOCK for side in self.size)
         tiles = math.prod(self.shape) // TILE**2
         # What is large is judged against the whole frame: a passer-by may fill a small region.
         self.frame_tiles = tiles * extent.frame_pixels / first.luma.size
@@ -136,6 +139,24 @@ class Grid:
         ]
         blocks = _blocks(np.pad(pixels, margins, mode="edge"), self.cell)
         return Ignored(blocks.min(axis=(1, 3)), blocks.max(axis=(1, 3)))
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether enough of the frame is watched to speak for the scene."""
+        return bool(np.count_nonzero(self.clear_tiles) >= TELLING_SHARE * self.frame_tiles)
+
+    def pixels_of(self, cells: Array) -> Array:
+        height, width = self._pixels
+        return np.ascontiguousarray(
+            cells.repeat(self.cell, axis=1)[:, :width].repeat(self.cell, axis=0)[:height]
+        )
+
+    def draw_warped(self, cells: Array, warp: Array, out: Array) -> Array:
+        """Draw one view over another, where both are watched. Returns the other cells."""
+        if self.ignored is None:
+            return draw_warped(cells, warp, out, size=self.size)
+        ignored = self.ignored.partly | (warped(self.ignored.partly * np.uint8(U8_MAX), warp, 0) > 0)
+        return draw_warped(cells, warp, out, ~ignored, self.size) | ignored
 
     def for_band(self, band: Levels) -> "Grid":
         """The same cells, for other levels."""

@@ -8,15 +8,6 @@ USUAL_CELLS = 90_000  # the grid has from half to twice as many
 HEADROOM = 0.25  # of a deep recording's range, left above it for objects not yet seen; twice that below
 MOST_NOISE = 3  # levels; stretching a deep recording any further would only magnify its noise
 
-# Register: shake
-SHAKE_REACH = 24  # cells each way
-FARTHEST_SHARE = 0.3  # of a side; a larger shift would leave too little overlap to trust
-DETAIL_RADIUS = 7  # cells; wide enough for the detail to survive the blur of a shaking camera
-DETAIL_CAP = 12  # levels; so that an object's strong edges do not outvote the scene
-IN_PLACE = 0.9  # a frame that fits this much better than one cell to any side is not searched
-TILE_NOISE = 10.0  # squared levels; a shift mends or spoils a tile if it halves or doubles more than this
-SPREAD = 0.4  # of the frame's width and height, for the tiles that a shift mends
-
 # Register: light
 MISFIT_FLOOR = 25.0  # squared levels that a change of light leaves unexplained in a tile
 MISFIT_SHARE = 0.3  # and this share of the tile's own variance

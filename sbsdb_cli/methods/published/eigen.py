@@ -93,7 +93,7 @@ class EigenMethod:
         self._rule = Rule(settings.polarity, settings.mu, FLOOR)
         self._model = first
         spread = whole_clip(first)
-        self.notes: list[str] = []
+        self.notes, self.warnings = list[str](), list[str]()
         self._batch = min(max(BATCH_PIXELS // first.luma.size, 1), MOST_BATCH)
         floats = (
             min(MOST_AUTO_RANK if settings.rank is None else settings.rank, spread.count) + 4 * self._batch

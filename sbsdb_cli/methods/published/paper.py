@@ -88,7 +88,7 @@ class PaperMethod:
         self._settings, self._pool = settings, pool
         self._rule = Rule(settings.polarity, settings.mu, FLOOR if settings.no_stretch else 0)
         size = settings.window or whole_clip(first).count
-        self.notes: list[str] = []
+        self.notes, self.warnings = list[str](), list[str]()
         self._layout = Blocks(first.luma.shape, extent, settings.blocks, settings.overlap)
         self._blocks = [Block(region, size, first.luma, extent, settings) for region in self._layout.regions]
         self._first, self._watched = full_range_grey(first), extent.watched

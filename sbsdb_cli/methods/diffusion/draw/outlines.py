@@ -133,8 +133,8 @@ def draw_mask(view: View, case: Case, plate: Plate, level: int, sensitivity: flo
     mask, unit = np.zeros((height, width), np.uint8), grid.unit * view.gain
     bars = scene.limits.limit, unit / sensitivity, case.evidence.distance, EDGE_SHARE * unit
     evidence = RimEvidence(*bars, scene.background, fixed_point(view.gain), plate.cells, grid.unit)
-    frame = view.aligned_picture(plate).planes
     grades = _grades(case, level, grid.halvings)
+    frame = view.aligned_picture(plate, grades).planes
     mark_pixels(grades, grid.halvings, evidence, frame, plate.picture.planes, mask)
     _remove_crumbs(mask, case.verdict >= level, grid.halvings)
     return mask

@@ -1,6 +1,7 @@
 """One frame before the judge."""
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
 from sbsdb_cli.methods.diffusion.measure.evidence import ONE, Evidence
 from sbsdb_cli.methods.diffusion.measure.planes import Compared, fill_planes
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
-from sbsdb_cli.methods.diffusion.parameters import BLUR, SUSPICION
+from sbsdb_cli.methods.diffusion.parameters import BLUR, SENSITIVITY_POWER, SUSPICION
 
 
 def level_of(odds: float) -> int:
@@ -23,9 +24,13 @@ def level_of(odds: float) -> int:
     return EVEN + round(math.log(odds) * (1 << ODDS_BITS))
 
 
-SUSPECTED = level_of(
-    1 / SUSPICION
-)  # learning an object by mistake costs more than leaving some background out
+def level_for(sensitivity: float) -> int:
+    """The lowest verdict of an object."""
+    return level_of(sensitivity**-SENSITIVITY_POWER)
+
+
+# Learning an object by mistake costs more than leaving some background out.
+SUSPECTED = level_of(1 / SUSPICION)
 
 
 class Case:
@@ -41,7 +46,10 @@ class Case:
 
     @lazy
     def blocks(self) -> Array:
-        return changed_blocks(self.evidence.contrast)
+        return self.changed()
+
+    def changed(self, sensitivity: float = 1.0) -> Array:
+        return changed_blocks(self.evidence.contrast, sensitivity)
 
     @lazy
     def verdict(self) -> Array:
@@ -51,6 +59,8 @@ class Case:
     def magnified(self, factor: float) -> "Case":
         """With the differences from the background so many times as large. Magnified noise would look like
         ripples, so only what lies beyond a share of the limit grows."""
+        if factor == 1:
+            return self
         scene = self.scene
         noise = scene.limits.limit * np.float32(factor**-0.5 if factor > 1 else 0)
 
@@ -60,8 +70,12 @@ class Case:
             return (cells + (factor - 1) * beyond + 0.5).clip(0, U8_MAX).astype(np.uint8)
 
         ahead, last = (None if cells is None else grown(cells) for cells in (self.ahead, scene.last))
-        case = Case(self.judge, scene._replace(last=last), grown(self.cells), ahead)
-        case.evidence = case.evidence._replace(distance=self.evidence.distance)  # outlines go by real levels
+        case = copy(self)
+        case.scene, case.cells, case.ahead = scene._replace(last=last), grown(self.cells), ahead
+        # Outlines go by real levels.
+        case.evidence = case.scene.measure(case.cells)._replace(distance=self.evidence.distance)
+        case.blocks = case.changed()
+        case.verdict = case.verdict_on(case.blocks)
         return case
 
     def fill(self, blocks: Array, planes: Array) -> None:

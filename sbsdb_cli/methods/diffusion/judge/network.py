@@ -22,7 +22,7 @@ from sbsdb_cli.methods.diffusion.judge.layers import (
     by_layer,
 )
 
-WEIGHTS = Path(__file__).with_name("weights.npy")
+WEIGHTS = {camera: Path(__file__).with_name(f"{camera}.npz") for camera in ("fixed", "moving")}
 PADDING = 4  # pixels round each layer; the widest reach of a tap
 SIDE = 4  # cells, of a pixel of the last layer
 
@@ -47,9 +47,10 @@ def unpack_odds(odds: Array, blocks: Array, verdict: Array) -> None:
 
 
 @cache
-def shipped_weights() -> Array:
-    """int32, as `by_layer` reads them."""
-    return np.load(WEIGHTS)
+def shipped_weights(camera: str) -> Array:
+    """int32, as `by_layer` reads them. Each kind of camera has a judge of its own."""
+    with np.load(WEIGHTS[camera]) as file:
+        return file["weights"]
 
 
 class _Workspace(threading.local):

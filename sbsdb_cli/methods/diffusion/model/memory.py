@@ -10,7 +10,6 @@ from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.sliding import FARTHEST, SlidingKernel
 from sbsdb_cli.methods.diffusion.model.samples import distances_among, nth_lowest, put_sample, tiled, untiled
 from sbsdb_cli.methods.diffusion.parameters import EPSILON_FACTOR, EPSILON_FLOOR, QUIET_QUANTILE, SHARPNESS
-from sbsdb_cli.methods.diffusion.register.shift import Anchor
 from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading, interpolation, smoothed
 
 SQUARINGS, TERMS = 8, 4  # exp(x) is a short series for x / 256, squared 8 times: good to 0.2% at FARTHEST
@@ -69,7 +68,6 @@ def blend_samples(samples: Array, weights: Array, shares: Array, out: Array) -> 
 class Memory:
     background: Array  # the projection of the samples: uint8 (3, rows, columns)
     shading: Shading  # of the background
-    anchor: Anchor  # of the background
     epsilon: Array  # for each tile
 
     def __init__(self, samples: Sequence[Array]) -> None:
@@ -102,7 +100,7 @@ class Memory:
         self._set_background(background)
 
     def _set_background(self, background: Array) -> None:
-        self.background, self.shading, self.anchor = background, Shading.of(background), Anchor(background[0])
+        self.background, self.shading = background, Shading.of(background)
 
     def _project(self) -> None:
         self.epsilon = EPSILON_FACTOR * self._usual_distance() + EPSILON_FLOOR

@@ -14,6 +14,7 @@ from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.imaging.boxes import box_mean
 from sbsdb_cli.imaging.components import dilated
+from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, enlarged, inverse, warped, warped_picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN
@@ -33,14 +34,9 @@ from sbsdb_cli.methods.diffusion.parameters import (
     PASSES,
     QUIET_QUANTILE,
 )
+from sbsdb_cli.methods.diffusion.register.anchor import Anchor, aligned_with, snapped
 from sbsdb_cli.methods.diffusion.register.exposure import Lighting, in_light_of
-from sbsdb_cli.methods.diffusion.register.shift import (
-    Anchor,
-    Shift,
-    aligned_with,
-    unshifted,
-    unshifted_picture,
-)
+from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach
 from sbsdb_cli.methods.diffusion.tiles import Shading
 
 MOST_VOTERS = 64  # the kernel holds a distance for every pair of them in every tile
@@ -50,22 +46,25 @@ FINE = 4  # steps in a level, to smooth small distances in bytes
 
 class View(NamedTuple):
     picture: Picture
-    shift: Shift
+    warp: Array  # from the scene, in pixels
     cells: Array  # aligned, and in the scene's light
 
 
 def _alike(
     grid: Grid, anchor: Array, all_cells: Sequence[Array], keep_all: bool
-) -> dict[int, tuple[Shift, float]]:
-    """By index, the shift and the exposure of the samples that show the anchor's scene in its light."""
-    shading, aligner, alike = Shading.of(anchor), Anchor(anchor[0]), {}
-    for index, cells in enumerate(all_cells):
-        shift = aligner.shift_of(cells[0])
-        lighting = Lighting(aligned_with(anchor, cells, shift, grid.ignored), shading, grid)
+) -> dict[int, tuple[Array, float]]:
+    """By index, the warp and the exposure of the samples that show the anchor's scene in its light."""
+    shading, aligner, alike = Shading.of(anchor), Anchor(anchor, grid), {}
+    warps = [aligner.warp_to(cells[0]) for cells in all_cells]
+    has_detail = sum(warp is not None for warp in warps) > 1  # the anchor fits itself in any case
+    for index, (cells, found) in enumerate(zip(all_cells, warps, strict=True)):
+        warp = IN_PLACE if found is None else found
+        lighting = Lighting(aligned_with(anchor, cells, warp, grid), shading, grid)
         gain = lighting.exposure(grid.clear_tiles)
         is_same_light = 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE and not lighting.second_light(gain)
-        if keep_all or (lighting.shows_the_scene and is_same_light):
-            alike[index] = shift, gain
+        is_elsewhere = (found is None and has_detail) or is_out_of_reach(corner_moves(warp, grid.size))
+        if keep_all or (lighting.shows_the_scene and is_same_light and not is_elsewhere):
+            alike[index] = warp, gain
     return alike
 
 
@@ -77,16 +76,18 @@ def _views(grid: Grid, pictures: Sequence[Picture], only_first_scene: bool) -> l
         alike = _alike(grid, anchor, all_cells, keep_all=not only_first_scene)
         if len(alike) >= min(WITNESSES + 1, len(all_cells)):
             break
-    dx, dy, usual_gain = np.sort([(*shift, gain) for shift, gain in alike.values()], axis=0)[len(alike) // 2]
-    usual = Shift(int(dx), int(dy))
-    filler = unshifted(anchor, usual.times(-1))
-    views = []
-    for index, (shift, gain) in alike.items():
-        shift = Shift(shift.dx - usual.dx, shift.dy - usual.dy)
-        cells = in_light_of(
-            filler, aligned_with(filler, all_cells[index], shift, grid.ignored), gain / usual_gain
-        )
-        views.append(View(pictures[index], shift, cells))
+    warps, gains = zip(*alike.values(), strict=True)
+    moves = np.array([corner_moves(warp, grid.size) for warp in warps])
+    back = inverse(warps[np.abs(moves - np.sort(moves, axis=0)[len(moves) // 2]).sum(axis=(1, 2)).argmin()])
+    filler, usual_gain, views = (
+        warped(anchor, inverse(back), anchor, grid.size),
+        sorted(gains)[len(gains) // 2],
+        [],
+    )
+    for index, (warp, gain) in alike.items():
+        warp = snapped(warp @ back, grid)
+        cells = in_light_of(filler, aligned_with(filler, all_cells[index], warp, grid), gain / usual_gain)
+        views.append(View(pictures[index], enlarged(warp, grid.cell), cells))
     return views
 
 
@@ -180,6 +181,6 @@ class EmptyScene:
         seen = np.zeros(self._grid.shape, np.float32)
         for view, hidden in zip(self.views, self.hidden, strict=True):
             seen += ~hidden
-            aligned = unshifted_picture(view.picture, view.shift.times(self._grid.cell), plate.picture)
+            aligned = warped_picture(view.picture, view.warp, plate.picture)
             plate = plate.blended(aligned, (~hidden * (WHOLE / np.maximum(seen, 1) + 0.5)).astype(np.uint8))
         return plate

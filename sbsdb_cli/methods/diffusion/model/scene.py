@@ -6,6 +6,7 @@ import numpy as np
 
 from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array, Picture
+from sbsdb_cli.imaging.warps import enlarged, inverse, warped, warped_picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance, colour_distances
@@ -15,8 +16,8 @@ from sbsdb_cli.methods.diffusion.model.plate import WHOLE, Plate
 from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.model.shadows import Shadows
 from sbsdb_cli.methods.diffusion.parameters import SAMPLES
+from sbsdb_cli.methods.diffusion.register.anchor import Anchor, aligned_with
 from sbsdb_cli.methods.diffusion.register.exposure import in_light_of
-from sbsdb_cli.methods.diffusion.register.shift import Shift, unshifted, unshifted_picture
 
 
 class Scene:
@@ -29,7 +30,7 @@ class Scene:
         known = EmptyScene(grid, judge, reference, only_first_scene=False) if reference else empty
         self.memory, self.plate = Memory(known.samples(SAMPLES)), known.plate()
         self.tolerance = empty.tolerance(self.background)
-        self.shadows = Shadows()
+        self.shadows, self._anchor = Shadows(), Anchor(self.background, grid)
         self.last: Array | None = None
         self.visible_tiles = np.ones_like(grid.clear_tiles)  # that objects were last known not to cover
         self.rest_seconds = np.zeros(grid.shape, np.float32)  # for which each cell has been a still object
@@ -39,6 +40,12 @@ class Scene:
     @property
     def background(self) -> Array:
         return self.memory.background
+
+    @property
+    def anchor(self) -> Anchor:
+        if self._anchor.cells is not self.background:
+            self._anchor = Anchor(self.background, self.grid)
+        return self._anchor
 
     def snapshot(self) -> Snapshot:
         return Snapshot(
@@ -62,15 +69,12 @@ class Scene:
         is_relit = colour_distances(cells, relit) <= self.tolerance.limits.limit
         self.memory.move_to(np.where(is_relit, relit, self.background))
 
-    def move(self, shift: Shift, picture: Picture, cells: Array) -> None:
+    def move(self, warp: Array, picture: Picture, cells: Array) -> None:
         """Follow a camera that has come to rest elsewhere. The new margin is taken from this frame."""
-        back = shift.times(-1)
-        self.memory = Memory(list(unshifted(self.memory.samples, back, cells)))
-        self.plate = Plate(
-            self.grid, unshifted_picture(self.plate.picture, back.times(self.grid.cell), picture)
-        )
-        self.rest_seconds = unshifted(self.rest_seconds, back)
-        self.tolerance, self.last = Tolerance(unshifted(self.tolerance.usual, back), self.background[0]), None
+        back, grid, usual = inverse(warp), self.grid, self.tolerance.limits.usual
+        self.memory = Memory([aligned_with(cells, sample, back, grid) for sample in self.memory.samples])
+        self.plate = Plate(grid, warped_picture(self.plate.picture, enlarged(back, grid.cell), picture))
+        self.tolerance, self.last = Tolerance(warped(usual, back, usual), self.background[0]), None
 
     def rescale(self, grid: Grid) -> None:
         """Go on with a grid for other levels. The plate has what the old one was too coarse for."""

@@ -94,10 +94,7 @@ class Lighting:
         )
 
     def _is_far_darker(self, dark: Shading, light: Shading) -> bool:
-        return bool(
-            dark.brightest < BLACK * light.level
-            and np.count_nonzero(self._grid.clear_tiles) >= TELLING_SHARE * self._grid.frame_tiles
-        )
+        return bool(dark.brightest < BLACK * light.level) and self._grid.is_telling
 
     def exposure(self, visible: Array) -> float:
         """The ratio of light that most of the scene shares."""

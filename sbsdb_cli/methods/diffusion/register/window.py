@@ -1,16 +1,18 @@
 """The window: the frames just ahead. Its kernel tells which tiles are moving now."""
 
 from collections import deque
+from itertools import islice
 from typing import NamedTuple
 
 from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.core.sliding import affinities
+from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, enlarged, warped_picture
 from sbsdb_cli.methods.diffusion.model.memory import Memory
 from sbsdb_cli.methods.diffusion.model.plate import Plate
 from sbsdb_cli.methods.diffusion.model.scene import Scene
 from sbsdb_cli.methods.diffusion.parameters import WINDOW_EPSILON
+from sbsdb_cli.methods.diffusion.register.anchor import aligned_with
 from sbsdb_cli.methods.diffusion.register.exposure import Lighting, in_light_of
-from sbsdb_cli.methods.diffusion.register.shift import Shift, aligned_with, unshifted_picture
 from sbsdb_cli.methods.diffusion.tiles import tile_distances
 
 AHEAD = 4  # frames, at most; the judge is trained on no more
@@ -21,13 +23,18 @@ class View(NamedTuple):
 
     frame: Frame
     as_filmed: Array
-    shift: Shift
+    warp: Array  # from the scene, in cells
+    moves: Array  # of the corners, by that
     lighting: Lighting
     gain: float
     cells: Array  # like the background wherever the frame does not show the scene
 
-    def aligned_picture(self, plate: Plate) -> Picture:
-        return unshifted_picture(self.frame.picture, self.shift.times(plate.grid.cell), plate.picture)
+    def aligned_picture(self, plate: Plate, wanted: Array | None = None) -> Picture:
+        """In at least the cells that are set in `wanted`."""
+        if self.warp is IN_PLACE:
+            return self.frame.picture
+        pixels = None if wanted is None else plate.grid.pixels_of(wanted > 0)
+        return warped_picture(self.frame.picture, enlarged(self.warp, plate.grid.cell), plate.picture, pixels)
 
 
 class Window:
@@ -37,17 +44,30 @@ class Window:
 
     @property
     def is_full(self) -> bool:
-        return len(self.views) == self._size
+        return len(self.views) >= self._size
+
+    def first(self, most: int | None = None) -> list[View]:
+        """The views of the window itself. More may wait behind them."""
+        return list(islice(self.views, min(most or self._size, self._size)))
 
     def push(self, frame: Frame, scene: Scene) -> None:
         memory, grid = scene.memory, scene.grid
         as_filmed = grid.cells_of(frame.picture)
-        shift = memory.anchor.shift_of(as_filmed[0])
-        aligned = aligned_with(memory.background, as_filmed, shift, grid.ignored)
+        found = scene.anchor.warp_to(as_filmed[0], self.views[-1].warp if self.views else IN_PLACE)
+        warp = IN_PLACE if found is None else found
+        aligned = aligned_with(memory.background, as_filmed, warp, grid)
         lighting = Lighting(aligned, memory.shading, grid)
         gain = lighting.exposure(scene.visible_tiles) if self._follows_exposure else 1.0
         self.views.append(
-            View(frame, as_filmed, shift, lighting, gain, in_light_of(memory.background, aligned, gain))
+            View(
+                frame,
+                as_filmed,
+                warp,
+                corner_moves(warp, grid.size),
+                lighting,
+                gain,
+                in_light_of(memory.background, aligned, gain),
+            )
         )
 
     def realign(self, scene: Scene) -> None:
@@ -59,12 +79,14 @@ class Window:
     @property
     def ahead(self) -> Array | None:
         """The cells that the judge compares the first frame with."""
-        return self.views[min(AHEAD, len(self.views) - 1)].cells if len(self.views) > 1 else None
+        return (
+            self.views[min(AHEAD, self._size - 1, len(self.views) - 1)].cells if len(self.views) > 1 else None
+        )
 
     def still_tiles(self, memory: Memory, wanted: Array | None = None) -> Array:
         """Where the first frame has a high degree in the window's kernel. Its row is measured only when asked
         for, and is right in the wanted tiles only."""
-        first, *others = (view.cells for view in self.views)
+        first, *others = (view.cells for view in self.first())
         distances = tile_distances(first, others, wanted)
         row = affinities(distances, WINDOW_EPSILON * memory.epsilon)
         return 2 * row.sum(axis=0) >= len(row)

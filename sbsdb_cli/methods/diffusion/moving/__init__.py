@@ -1,0 +1,1 @@
+"""While the camera travels, the background of each frame comes from the frames around it."""

@@ -1,0 +1,84 @@
+"""A camera's journey: from setting off until it has come to rest."""
+
+from collections.abc import Generator
+
+from sbsdb_cli.core.frames import Frame, Picture
+from sbsdb_cli.core.spans import Spans
+from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, displacement
+from sbsdb_cli.methods.diffusion.feed import Feed, is_far_ahead
+from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.judge.network import Judge
+from sbsdb_cli.methods.diffusion.moving.drawing import MovingDrawing
+from sbsdb_cli.methods.diffusion.moving.parameters import REST_REACH
+from sbsdb_cli.methods.diffusion.moving.tracker import Tracker
+from sbsdb_cli.methods.diffusion.moving.trail import Trail
+from sbsdb_cli.methods.diffusion.parameters import LASTING_SECONDS
+from sbsdb_cli.methods.diffusion.register.anchor import Anchor
+from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach, keeps_going
+from sbsdb_cli.settings.options import Settings
+
+
+def sets_off(feed: Feed, grid: Grid, patience: int) -> bool:
+    """Whether the camera travels from the next frame on. So many frames in place say that it does not."""
+    frames, course, warp = [next(feed)], [corner_moves(IN_PLACE, grid.size)], IN_PLACE
+    anchor = Anchor(grid.cells_of(frames[0].picture), grid)
+    try:
+        for frame in feed:
+            frames.append(frame)
+            found = anchor.warp_to(grid.cells_of(frame.picture)[0], warp)
+            warp = warp if found is None else found
+            course.append(corner_moves(warp, grid.size))
+            if is_out_of_reach(course[-1]):
+                return True
+            if (warp is IN_PLACE and len(frames) >= patience) or is_far_ahead(frames[0], frame, len(frames)):
+                break
+        return keeps_going(course)
+    finally:
+        feed.hand_back(frames)
+
+
+class Journey:
+    def __init__(self, settings: Settings, grid: Grid, judge: Judge, moved: Spans, unjudged: Spans) -> None:
+        self._settings, self._grid, self._judge = settings, grid, judge
+        self._moved, self._unjudged = moved, unjudged
+        self._tracker, self._trail = Tracker(grid), Trail(grid.size)
+        self._halt: Frame | None = None  # since which the camera has stayed within reach
+        self._from_halt = IN_PLACE
+
+    def follow(self, feed: Feed) -> Generator[MovingDrawing, None, list[Picture]]:
+        """Ends with pictures of the place where the camera rests."""
+        shots = self._trail.shots
+        while True:
+            while (
+                not (shots and is_far_ahead(shots[0].frame, shots[-1].frame, len(shots))) and feed.has_more()
+            ):
+                shots.append(self._tracker.follow(next(feed)))
+            if not shots:
+                return []
+            if self._has_come_to_rest() and self._settings.camera == "auto":
+                feed.hand_back(shot.frame for shot in shots)
+                past = [
+                    sample
+                    for sample in self._trail.past
+                    if displacement(sample.warp, self._grid.size) <= REST_REACH
+                ]
+                return [shot.frame.picture for shot in (*list(shots)[::4], *(sample.shot for sample in past))]
+            samples = self._trail.samples()
+            drawing = MovingDrawing(self._judge, self._grid, shots[0], samples, self._settings.sensitivity)
+            if not drawing.is_judged:
+                self._unjudged.add(drawing.frame.number, drawing.frame.number)
+            yield drawing
+            self._trail.advance()
+
+    def _has_come_to_rest(self) -> bool:
+        (frame, _, step), size = self._trail.shots[0], self._grid.size
+        # A view with nothing to go by may as well be at rest, unless it keeps changing.
+        self._from_halt = self._from_halt if step is None else step @ self._from_halt
+        has_moved = displacement(self._from_halt, size) > REST_REACH
+        if self._halt and has_moved:
+            self._moved.add(self._halt.number, frame.number)
+        if has_moved or not self._halt:
+            self._halt, self._from_halt = frame, IN_PLACE
+        return frame.time - self._halt.time >= LASTING_SECONDS and all(
+            displacement(sample.warp, size) <= REST_REACH for sample in self._trail.future()
+        )
