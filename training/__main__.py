@@ -1,4 +1,4 @@
-"""Make the judge's weights from nothing. One core fits, while the others make the next round's examples."""
+"""Make a judge's weights. One core fits, while the others make the next round's examples."""
 
 import time
 from collections import deque
@@ -12,34 +12,46 @@ import click
 import numpy as np
 import torch
 
+from sbsdb_cli.methods.diffusion.judge.network import shipped_weights
+from sbsdb_cli.methods.diffusion.moving.evidence import CHANGE_AS_FILMED, DISSENT
 from sbsdb_cli.runtime.limits import usable_cores
 from training.examples import Examples, examples_from_seed
 from training.fitting import Fitter, split_crops
 from training.network import Network
 
 # Scenes and steps of each round. The first are short, as their examples come from a poor judge.
-ROUNDS = [(100, 2000), (100, 3000), (200, 6000), *[(300, 8000)] * 15]
+ROUNDS = {
+    "fixed": [(100, 2000), (100, 3000), (200, 6000), *[(300, 8000)] * 15],
+    "moving": [(100, 1000), (100, 2000), *[(300, 4500)] * 8],
+}
 REMEMBERED_ROUNDS = 12
 SEEDS_APART = 1_000_000  # between the scenes of two runs
 
 
 @click.command()
+@click.argument("camera", type=click.Choice(list(ROUNDS)))
 @click.argument("out", type=click.Path(dir_okay=False, writable=True, path_type=Path))
 @click.option("--share", type=click.FloatRange(0.001), default=1.0, help="Of the usual scenes and steps.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Of the scenes and of the first weights.")
-def train(out: Path, share: float, seed: int) -> None:
-    """Write the weights to OUT, a .npy file, after each round."""
+def train(camera: str, out: Path, share: float, seed: int) -> None:
+    """Write the weights to OUT, a .npz file, after each round.
+
+    The fixed judge starts from nothing, and the moving one from the package's fixed one.
+    """
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # a second thread gains only a sixth
-    scenes, steps = np.ceil(np.multiply(ROUNDS, share)).astype(int).T.tolist()
+    scenes, steps = np.ceil(np.multiply(ROUNDS[camera], share)).astype(int).T.tolist()
     firsts = (seed * SEEDS_APART + np.cumsum([0, *scenes])).tolist()
     memory = deque[list[Examples]](maxlen=REMEMBERED_ROUNDS)
-    fitter, began = Fitter(Network(), sum(steps), seed), time.monotonic()
+    network = Network()
+    if camera == "moving":
+        network.start_from(shipped_weights("fixed"), [DISSENT, CHANGE_AS_FILMED])
+    fitter, began = Fitter(network, sum(steps), seed), time.monotonic()
     with ProcessPoolExecutor(max(1, usable_cores() - 1), get_context("spawn")) as pool:
 
         def order(index: int) -> Iterator[Examples | None]:
             # Weights of 0 give even odds, so at first all that changes is suspected.
-            make = partial(examples_from_seed, weights=fitter.weights * (index > 1))
+            make = partial(examples_from_seed, camera=camera, weights=fitter.weights * (index > 1))
             return pool.map(make, range(firsts[index], firsts[index + 1]) if index < len(steps) else ())
 
         ordered = order(0)
@@ -47,7 +59,7 @@ def train(out: Path, share: float, seed: int) -> None:
             ready, ordered = ordered, order(index + 1)
             memory.append([crop for examples in ready if examples for crop in split_crops(examples)])
             loss = fitter.fit([crop for crops in memory for crop in crops], count)
-            np.save(out, fitter.weights)
+            np.savez_compressed(out, weights=fitter.weights)
             minutes = (time.monotonic() - began) / 60
             click.echo(f"round {index + 1} of {len(steps)}: loss {loss:.4f}, {minutes:.0f} min")
 

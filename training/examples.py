@@ -1,6 +1,6 @@
 """Scenes -> what the judge is shown and should say, with the given weights' own masks feeding the memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -9,14 +9,16 @@ import cv2
 import numpy as np
 
 from sbsdb_cli.core.frames import Array, Extent, Sampling
+from sbsdb_cli.imaging.warps import warped
+from sbsdb_cli.methods.diffusion.draw.drawing import Drawing
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
-from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
 from sbsdb_cli.methods.diffusion.measure.evidence import colour_distances
 from sbsdb_cli.methods.diffusion.method import DiffusionMethod
 from sbsdb_cli.methods.diffusion.model.shadows import Shadows
+from sbsdb_cli.methods.diffusion.moving.drawing import MovingDrawing
+from sbsdb_cli.methods.diffusion.moving.evidence import MovingCase
 from sbsdb_cli.methods.diffusion.parameters import SAMPLES
-from sbsdb_cli.methods.diffusion.register.shift import unshifted
 from sbsdb_cli.read import open_source
 from sbsdb_cli.settings.options import Settings
 from training.scenes import make_scene
@@ -27,6 +29,7 @@ CROPS_IN_A_SCENE = 10
 IGNORED = -1  # as a label; the others run from 0 to SURE
 SURE = 100
 PLAIN_TO_SEE, UNSEEN_SHARE = 12, 0.4  # levels of an object's contrast, and the share of that in the evidence
+TELLING_DISSENT = 80
 
 
 class Examples(NamedTuple):
@@ -41,6 +44,8 @@ def _labels(case: Case, truth: Array) -> Array:
     """An object that the background has swallowed cannot be seen, so it teaches nothing."""
     cover, contrast = truth
     is_unseen = colour_distances(case.cells, case.scene.background) < UNSEEN_SHARE * contrast
+    if isinstance(case, MovingCase):  # some of its samples may show the ground
+        is_unseen &= (case.dissent < TELLING_DISSENT) | ~case.is_known
     swallowed = cv2.blur(((contrast >= PLAIN_TO_SEE) & is_unseen).astype(np.float32), (3, 3)) > 0.7
     is_ignored = (cv2.dilate(swallowed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0) & (cover > 0)
     return np.where(is_ignored, IGNORED, cover.astype(np.int32) * SURE // 255).astype(np.int8)
@@ -67,7 +72,7 @@ def _in_blocks(cells: Array) -> Array:
 
 
 def _crop(dice: Dice, case: Case, truth: Array) -> Examples | None:
-    blocks = changed_blocks(case.evidence.contrast, dice.pick({1: 9, 4: 1}))
+    blocks = case.changed(dice.pick({1: 9, 4: 1}))
     if not blocks.any():
         return None
     labels = _in_blocks(_labels(case, truth))
@@ -84,32 +89,34 @@ def _crop(dice: Dice, case: Case, truth: Array) -> Examples | None:
     return Examples(blocks[box][None], planes[box][blocks[box]].astype(np.int8), labels[box][blocks[box]])
 
 
-def examples_from(scene: Path, weights: Array, seed: int) -> Examples | None:
+def _at_rest(dice: Dice, found: Sequence[Drawing], truths: Sequence[Array]) -> Iterator[tuple[Case, Array]]:
+    for one, truth in zip(found, truths, strict=True):
+        yield _varied(dice, one.case, [other.case for other in found]), warped(truth, one.view.warp, 0)
+
+
+def _travelling(
+    _: Dice, found: Sequence[MovingDrawing], truths: Sequence[Array]
+) -> Iterator[tuple[Case, Array]]:
+    return ((one.case(), truth) for one, truth in zip(found, truths, strict=True) if one.is_judged)
+
+
+def examples_from(scene: Path, camera: str, weights: Array, seed: int) -> Examples | None:
     """`scene` is its video. Some are primed from a short opening, which leaves ghosts."""
     dice, source = Dice(seed), open_source(str(scene), threads=1)
-    first = source.info.first
-    method = DiffusionMethod(
-        Settings(window=dice.pick({5: 9, 3: 1})), first, Extent(first.luma.size), weights=weights
-    )
+    first, settings = source.info.first, Settings(window=dice.pick({5: 9, 3: 1}), camera=camera)
+    method = DiffusionMethod(settings, first, Extent(first.luma.size), weights=weights)
     method.prime(source.sample(Sampling(SAMPLES, dice.pick({24: 6, 0: 4}))), None)
-    with np.load(scene.with_suffix(".npz")) as truths:
-        chosen = set(dice.numpy.choice(list(truths), CROPS_IN_A_SCENE, replace=False))
+    with np.load(scene.with_suffix(".npz")) as file:
+        chosen = set(dice.numpy.choice(list(file), CROPS_IN_A_SCENE, replace=False))
         found = [one for one in method.process(source.frames()) if str(one.frame.number) in chosen]
-        labelled = [(one.case, truths[str(one.frame.number)], one.view.shift) for one in found]
-    crops = [
-        _crop(
-            dice,
-            _varied(dice, case, [one.case for one in found]),
-            unshifted(truth, shift, np.zeros_like(truth)),
-        )
-        for case, truth, shift in labelled
-    ]
-    kept = list(filter(None, crops))
+        truths = [file[str(one.frame.number)] for one in found]
+    labelled = (_travelling if camera == "moving" else _at_rest)(dice, found, truths)
+    kept = list(filter(None, (_crop(dice, case, truth) for case, truth in labelled)))
     return Examples(*map(np.concatenate, zip(*kept, strict=True))) if kept else None
 
 
-def examples_from_seed(seed: int, weights: Array) -> Examples | None:
+def examples_from_seed(seed: int, camera: str, weights: Array) -> Examples | None:
     cv2.setNumThreads(0)  # each core has its own scene
     with TemporaryDirectory() as folder:
-        make_scene(seed, Path(folder))
-        return examples_from(Path(folder, f"{seed}.mkv"), weights, seed + 1)
+        make_scene(seed, Path(folder), travels=camera == "moving")
+        return examples_from(Path(folder, f"{seed}.mkv"), camera, weights, seed + 1)

@@ -1,5 +1,7 @@
 """The judge in PyTorch, built from the package's own table of layers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,14 +13,21 @@ from sbsdb_cli.methods.diffusion.judge.layers import (
     BLOCK,
     LAYERS,
     PLANE_BITS,
+    PLANES,
     WEIGHT_BITS,
     Layer,
     Tap,
+    by_layer,
     inputs_of,
 )
 
 COMPUTED = dict(list(LAYERS.items())[1:])
 LARGEST_WEIGHT = 7.9  # that fits in 16 bits
+BIAS_SCALE, ROUNDING = 1 << WEIGHT_BITS + ACTIVATION_BITS, 1 << WEIGHT_BITS - 1
+
+
+def _weight_scale(layer: Layer) -> int:
+    return 1 << WEIGHT_BITS + (ACTIVATION_BITS - PLANE_BITS) * (layer.taps[0].layer == "planes")
 
 
 def _joined(values: Tensor, places: Tensor, shape: torch.Size) -> Tensor:
@@ -82,8 +91,14 @@ class Network(nn.Module):
         """As `judge.network.shipped_weights` gives them."""
         parts = []
         for name, layer in COMPUTED.items():
-            extra_bits = (ACTIVATION_BITS - PLANE_BITS) * (layer.taps[0].layer == "planes")
-            parts.append(self.weights[name].detach().numpy().ravel() * (1 << WEIGHT_BITS + extra_bits))
-            rounding = 1 << WEIGHT_BITS - 1
-            parts.append(self.biases[name].detach().numpy() * (1 << WEIGHT_BITS + ACTIVATION_BITS) + rounding)
+            parts.append(self.weights[name].detach().numpy().ravel() * _weight_scale(layer))
+            parts.append(self.biases[name].detach().numpy() * BIAS_SCALE + ROUNDING)
         return np.rint(np.concatenate(parts)).astype(np.int32)
+
+    def start_from(self, weights: Array, new_planes: Sequence[int]) -> None:
+        """The reverse of `in_integers`. What it knew of the planes that now hold something else is dropped."""
+        for name, (matrix, bias) in by_layer(weights).items():
+            self.weights[name].data[:] = torch.from_numpy(matrix / _weight_scale(COMPUTED[name]))
+            self.biases[name].data[:] = torch.from_numpy((bias - ROUNDING) / BIAS_SCALE)
+        first = self.weights[next(iter(COMPUTED))].data
+        first.view(len(first), -1, PLANES)[..., new_planes] = 0

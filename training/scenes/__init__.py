@@ -14,9 +14,21 @@ from training.scenes.grounds.places import place
 from training.scenes.grounds.plain import plain
 from training.scenes.stage import HEIGHT, WIDTH, Array, Dice, Shot, Stage
 from training.scenes.things.suspension import suspension
-from training.scenes.troubles import controls, dimness, foliage, light, mount, stars, water, weather, web
+from training.scenes.travel import Travel
+from training.scenes.troubles import (
+    controls,
+    dimness,
+    foliage,
+    lens,
+    light,
+    mount,
+    stars,
+    water,
+    weather,
+    web,
+)
 
-LENGTH = 120  # frames
+LENGTH, TRAVEL_LENGTH = 120, 54  # frames
 LABELLED_EVERY = 3
 THINNEST = 0.45  # of a pixel; a thing that covers no pixel whole counts where it covers most
 
@@ -50,6 +62,21 @@ IN_FRONT = {
     controls.white_balance: 0.1,
     controls.infrared: 0.06,
 }
+# With a travelling camera, only what would stay with the frame.
+WITH_THE_CAMERA = {
+    dimness.darkness: 0.07,
+    light.clouds: 0.05,
+    dimness.fog: 0.08,
+    weather.precipitation: 0.04,
+    mount.shimmer: 0.1,
+    controls.refocusing: 0.1,
+    lens.vignette: 0.45,
+    lens.flare: 0.12,
+    controls.exposure: 0.5,
+    controls.white_balance: 0.1,
+    lens.captions: 0.25,
+    lens.borders: 0.25,
+}
 
 
 def _share(stage: Stage, make: object, usual: float) -> float:
@@ -63,19 +90,22 @@ def _truth(shot: Shot) -> Array:
     return np.stack([cv2.convertScaleAbs(cover, alpha=255), cv2.convertScaleAbs(shot.contrast) // 4 * 4])
 
 
-def make_scene(seed: int, folder: Path) -> None:
+def make_scene(seed: int, folder: Path, travels: bool = False) -> None:
     """Write SEED.mkv, and SEED.npz with the truth of some frames under their numbers."""
     dice = Dice(seed)
-    ground = dice.pick(GROUNDS)
-    stage = Stage(dice, LENGTH, dice.scale(8, 50), ground is not place, ground is card)
+    ground = dice.pick(GROUNDS | {place: 20} if travels else GROUNDS)
+    stage = Stage(
+        dice, TRAVEL_LENGTH if travels else LENGTH, dice.scale(8, 50), ground is not place, ground is card
+    )
     stage.ground = ground(stage).clip(1, 270).astype(np.float32)
     behind, followers, in_front = (
         {make: make(stage) for make, share in kinds.items() if dice.chance(_share(stage, make, share))}
-        for kinds in (BEHIND, ESCORTS, IN_FRONT)
+        for kinds in (BEHIND, ESCORTS, WITH_THE_CAMERA if travels else IN_FRONT)
     )
     if ground is plain and dice.chance(SUSPENDED):
         behind = {suspension: suspension(stage)}
-    courses = map(sprites_of, cast_for(stage))
+    cast, travel = cast_for(stage), Travel(stage) if travels else None
+    courses = map(sprites_of, travel.seen(cast) if travel else cast)
     shutter = dice.pick({0: 1, dice.between(0.1, 1): 1.3 * (not stage.is_drawn)})
     sense, truths = recording.sensor(stage, dimness.darkness in in_front), {}
 
@@ -85,6 +115,8 @@ def make_scene(seed: int, folder: Path) -> None:
             sprites = sorted(filter(None, everyone), key=lambda sprite: sprite.foot[1])
             for effect in behind.values():
                 effect(shot)
+            if travel:
+                travel.film(shot)
             for escort in followers.values() if sprites else ():
                 escort(shot, sprites)
             for sprite in sprites:

@@ -41,8 +41,13 @@ def sprites_of(actor: Actor) -> Iterator[Sprite | None]:
     steps = np.diff(actor.places, axis=0, prepend=actor.places[:1])
     figure, walked = actor.figure, np.hypot(*steps.T).cumsum()
     heading = np.arctan2(*(actor.places[-1] - actor.places[0])[::-1])
-    for place, step, distance in zip(actor.places, steps, walked, strict=True):
-        if max(np.abs(place - (WIDTH / 2, HEIGHT / 2)) - (WIDTH / 2, HEIGHT / 2)) > 2 * actor.size:
+    views = np.tile(np.eye(3), (len(steps), 1, 1)) if actor.views is None else actor.views
+    spots = np.einsum("tij,tj->ti", views[:, :2, :2], actor.places) + views[:, :2, 2]
+    moves = np.diff(spots, axis=0, prepend=spots[:1])
+    for place, step, distance, view, spot, move in zip(
+        actor.places, steps, walked, views, spots, moves, strict=True
+    ):
+        if max(np.abs(spot - (WIDTH / 2, HEIGHT / 2)) - (WIDTH / 2, HEIGHT / 2)) > 2 * actor.size:
             yield None
             continue
         zoom = float(np.clip(1 + actor.perspective * (place[1] / HEIGHT - 0.6), 0.2, 1.6))
@@ -53,8 +58,11 @@ def sprites_of(actor: Actor) -> Iterator[Sprite | None]:
         matrix[:, 2] += place - len(pose) / 2
         if figure.is_crisp:
             zoom, matrix = 1, np.column_stack([np.eye(2), np.rint(place - len(pose) / 2)])
-        foot = np.add(place, (0, zoom * figure.foot))
-        yield Sprite(pose, matrix, zoom * actor.size, foot, step, figure.foot > 0)
+        foot, matrix = (
+            view[:2] @ (place[0], place[1] + zoom * figure.foot, 1),
+            view[:2] @ [*matrix, (0, 0, 1)],
+        )
+        yield Sprite(pose, matrix, zoom * actor.size, foot, move, figure.foot > 0)
 
 
 def draw(shot: Shot, sprite: Sprite, shutter: float) -> None:

@@ -23,6 +23,7 @@ class Actor(NamedTuple):
     size: float
     places: Array  # (frames, 2): x and y of its centre
     perspective: float  # by how much it grows from the top of the frame to the bottom
+    views: Array | None = None  # (frames, 3, 3): from its places to the frame, if the camera travels
 
 
 def _walk(stage: Stage, size: float, speed: float, through: Array, heading: float, is_free: bool) -> Array:
