@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import replace
 
 from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.core.errors import DamagedInputError
+from sbsdb_cli.core.errors import DamagedInputError, InputError, TooLargeError
 from sbsdb_cli.core.frames import Extent, Frame
 from sbsdb_cli.methods import METHODS, Method
 from sbsdb_cli.methods.confinement import Confinement, Uncropped
@@ -137,8 +137,8 @@ class Analysis:
         return read_ahead(self.source.pick(numbers), self._queue)
 
     def plate(self) -> Frame:
-        """One picture of the empty scene. Ignored pixels are the first frame's."""
-        from sbsdb_cli.methods.diffusion.clean_plate import clean_plate
+        """One picture of the empty scene. Ignored pixels are the first frame's, unless it is a panorama."""
+        from sbsdb_cli.methods.diffusion.clean_plate import clean_plate, panorama
 
         source = self.source
         sampling = whole_clip(source.info.first)
@@ -151,6 +151,17 @@ class Analysis:
         with closing(source.frames(samples[-1].number)) as ending:  # damage shows at the end of a clip
             last = max(frame.number for frame in self._until_damage(ending))
         self.first_number, self.count = samples[0].number, last - samples[0].number + 1
+        with closing(source.frames()) as frames:
+            watched = self._confined(self._until_damage(frames))
+            try:
+                found = panorama(samples, watched, self._extent, self.settings.camera, sampling.count)
+            except TooLargeError as error:
+                raise InputError(f"{source.name}: {error}; choose a part with --start and --end") from None
+        if found:
+            picture, numbers = found
+            height, width = picture.luma.shape
+            self.notes = [f"a panorama of {width}x{height}, from frames {numbers[0]} to {numbers[-1]}"]
+            return replace(samples[0], picture=picture, whole=None)
         self.notes = [describe([frame.number for frame in samples])]
         plate = clean_plate([frame.picture for frame in samples], self._extent)
         if self._confinement and (whole := samples[0].whole):

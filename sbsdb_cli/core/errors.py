@@ -47,3 +47,7 @@ def reported_as(kind: type[SbsdbError], subject: str) -> Iterator[None]:
         raise
     except Exception as error:  # parsers raise anything at all on broken files
         raise kind(f"{subject}: {cause_of(error)}") from error
+
+
+class TooLargeError(InputError):
+    """From code that does not know the input's name."""

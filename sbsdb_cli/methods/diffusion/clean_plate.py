@@ -1,14 +1,16 @@
 """One picture of the empty scene."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Picture
-from sbsdb_cli.imaging.warps import warped_picture
+from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Frame, Picture
+from sbsdb_cli.imaging.warps import enlarged, warped_picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
 from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
+from sbsdb_cli.methods.diffusion.panorama.atlas import longest_atlas, may_have_travelled
+from sbsdb_cli.methods.diffusion.panorama.mosaic import panorama_of
 
 
 def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
@@ -28,3 +30,20 @@ def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
         np.rint(total / counts[::step, ::step]) for total, step in zip(totals, PLANE_STEPS, strict=False)
     )
     return pictures[0].with_planes(*(mean.astype(pictures[0].luma.dtype) for mean in means))
+
+
+def panorama(
+    samples: Sequence[Frame], frames: Iterator[Frame], extent: Extent, camera: str, most: int
+) -> tuple[Picture, list[int]] | None:
+    """With the numbers of the up to `most` frames that it is made from. None if the camera stays in place."""
+    grid = Grid([frame.picture for frame in samples], extent)
+    if camera == "fixed" or (
+        camera == "auto" and not (grid.is_telling and may_have_travelled(samples, grid))
+    ):
+        return None
+    atlas = longest_atlas(frames, grid, most, (samples[-1].number - samples[0].number) // most + 1)
+    if camera == "auto" and not atlas.has_travelled:
+        return None
+    poses = np.array([enlarged(page.pose, grid.cell) for page in atlas.pages])
+    picture = panorama_of([page.frame.picture for page in atlas.pages], poses, extent.watched)
+    return picture, [page.frame.number for page in atlas.pages]

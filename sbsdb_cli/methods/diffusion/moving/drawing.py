@@ -22,7 +22,7 @@ class MovingDrawing(Separation):
     def __init__(self, judge: Judge, grid: Grid, shot: Shot, samples: Samples, sensitivity: float) -> None:
         self.frame, self._shot, self._samples = shot.frame, shot, samples
         self._judge, self._grid, self._sensitivity = judge, grid, sensitivity
-        self.is_judged = bool(samples.far)
+        self.is_judged = shot.is_placed and bool(samples.far)
 
     def case(self) -> MovingCase:
         """Not kept, as it is many times the size of a small frame."""

@@ -9,10 +9,9 @@ from sbsdb_cli.methods.diffusion.feed import Feed, is_far_ahead
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.moving.drawing import MovingDrawing
-from sbsdb_cli.methods.diffusion.moving.parameters import REST_REACH
-from sbsdb_cli.methods.diffusion.moving.tracker import Tracker
+from sbsdb_cli.methods.diffusion.moving.parameters import RESTS
+from sbsdb_cli.methods.diffusion.moving.tracker import Shot, Tracker
 from sbsdb_cli.methods.diffusion.moving.trail import Trail
-from sbsdb_cli.methods.diffusion.parameters import LASTING_SECONDS
 from sbsdb_cli.methods.diffusion.register.anchor import Anchor
 from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach, keeps_going
 from sbsdb_cli.settings.options import Settings
@@ -37,13 +36,30 @@ def sets_off(feed: Feed, grid: Grid, patience: int) -> bool:
         feed.hand_back(frames)
 
 
+class Halt:
+    """Since when a camera has stayed within some reach."""
+
+    def __init__(self, first: Frame, reach: float, seconds: float) -> None:
+        self.since, self.reach, self._seconds, self._warp = first, reach, seconds, IN_PLACE
+
+    def follow(self, shot: Shot, shape: tuple[int, ...]) -> None:
+        """A view with nothing to go by counts as still."""
+        self._warp = self._warp if shot.step is None else shot.step @ self._warp
+        if displacement(self._warp, shape) > self.reach:
+            self.since, self._warp = shot.frame, IN_PLACE
+
+    def is_a_rest(self, trail: Trail, shape: tuple[int, ...]) -> bool:
+        return trail.shots[0].frame.time - self.since.time >= self._seconds and all(
+            displacement(sample.warp @ self._warp, shape) <= self.reach for sample in trail.future()
+        )
+
+
 class Journey:
     def __init__(self, settings: Settings, grid: Grid, judge: Judge, moved: Spans, unjudged: Spans) -> None:
         self._settings, self._grid, self._judge = settings, grid, judge
         self._moved, self._unjudged = moved, unjudged
         self._tracker, self._trail = Tracker(grid), Trail(grid.size)
-        self._halt: Frame | None = None  # since which the camera has stayed within reach
-        self._from_halt = IN_PLACE
+        self._halts: list[Halt] = []
 
     def follow(self, feed: Feed) -> Generator[MovingDrawing, None, list[Picture]]:
         """Ends with pictures of the place where the camera rests."""
@@ -57,12 +73,10 @@ class Journey:
                 return []
             if self._has_come_to_rest() and self._settings.camera == "auto":
                 feed.hand_back(shot.frame for shot in shots)
-                past = [
-                    sample
-                    for sample in self._trail.past
-                    if displacement(sample.warp, self._grid.size) <= REST_REACH
+                return [
+                    shot.frame.picture
+                    for shot in (*list(shots)[::4], *(one.shot for one in self._trail.past))
                 ]
-                return [shot.frame.picture for shot in (*list(shots)[::4], *(sample.shot for sample in past))]
             samples = self._trail.samples()
             drawing = MovingDrawing(self._judge, self._grid, shots[0], samples, self._settings.sensitivity)
             if not drawing.is_judged:
@@ -71,14 +85,11 @@ class Journey:
             self._trail.advance()
 
     def _has_come_to_rest(self) -> bool:
-        (frame, _, step), size = self._trail.shots[0], self._grid.size
-        # A view with nothing to go by may as well be at rest, unless it keeps changing.
-        self._from_halt = self._from_halt if step is None else step @ self._from_halt
-        has_moved = displacement(self._from_halt, size) > REST_REACH
-        if self._halt and has_moved:
-            self._moved.add(self._halt.number, frame.number)
-        if has_moved or not self._halt:
-            self._halt, self._from_halt = frame, IN_PLACE
-        return frame.time - self._halt.time >= LASTING_SECONDS and all(
-            displacement(sample.warp, size) <= REST_REACH for sample in self._trail.future()
-        )
+        shot, size = self._trail.shots[0], self._grid.size
+        self._halts = self._halts or [Halt(shot.frame, *rest) for rest in RESTS]
+        was_still_at = self._halts[0].since
+        for halt in self._halts:
+            halt.follow(shot, size)
+        if self._halts[0].since is not was_still_at:
+            self._moved.add(was_still_at.number, shot.frame.number)
+        return any(halt.is_a_rest(self._trail, size) for halt in self._halts)

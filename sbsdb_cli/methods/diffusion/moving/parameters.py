@@ -10,4 +10,6 @@ NEAR_SHARE = 0.25  # of a vote, for those two: a slow object is in them both
 LEAST_OVERLAP = 0.55  # of each side of the frame, or of its zoom, for a sample
 EPSILON = 40  # levels at which two samples of a cell have no affinity left
 RENEWAL = 0.75  # of its first support; below that, frames are aligned with a newer one
-REST_REACH = 4  # a camera that stays within this has come to rest
+COASTING = 8  # frames for which a camera is taken to go on as before, while something hides the ground
+# A camera that stays within one of these reaches for so many seconds has come to rest. The second is shake.
+RESTS = (4, 2.5), (28, 12.0)

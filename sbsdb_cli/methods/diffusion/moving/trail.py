@@ -43,7 +43,8 @@ class Trail:
         for shot in list(self.shots)[1:]:
             if shot.step is None:
                 break
-            samples.append(Sample(shot, warp := shot.step @ warp))
+            warp = shot.step @ warp
+            samples += [Sample(shot, warp)] * shot.is_placed
         return samples
 
     def _overlapping(self, samples: list[Sample]) -> list[Sample]:
@@ -67,7 +68,9 @@ class Trail:
             self.past = []
             return
         back, now = inverse(step), self.shots[0].frame.time
-        past = [Sample(shot, warp @ back) for shot, warp in [Sample(left, IN_PLACE), *self.past]]
+        past = [
+            Sample(shot, warp @ back) for shot, warp in [Sample(left, IN_PLACE)] * left.is_placed + self.past
+        ]
         if len(past) > NEAR_FRAMES + FAR_SAMPLES:
             numbers = [sample.shot.frame.number for sample in past]
             if now - past[-1].shot.frame.time > BEHIND_SECONDS:

@@ -7,6 +7,7 @@ from sbsdb_cli.compiled.lanes import LANES, as_u16, gap, leading, load, minimum,
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.warps import IN_PLACE, displacement, warped
 from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.parameters import SAME_SCENE
 from sbsdb_cli.methods.diffusion.register.alignment import Details, align
 from sbsdb_cli.methods.diffusion.register.parameters import (
     BLANK_DIFFERENCE,
@@ -56,12 +57,12 @@ class Anchor:
         self.cells, self._luma, self._grid, self._details = cells, cells[0], grid, Details(cells[0], grid)
 
     def warp_to(self, luma: Array, guess: Array = IN_PLACE) -> Array | None:
-        """None if nothing fits, in place or elsewhere."""
+        """None if the frame has nothing in common with the anchor."""
         if is_in_place(luma, self._luma):
             return IN_PLACE
         fit = align(self._details, Details(luma, self._grid), guess)
         if not fit.holds:
-            return None
+            return None if fit.support < SAME_SCENE else IN_PLACE
         warp = snapped(fit.warp, self._grid)
         return warp if warp is IN_PLACE or self._helps_everywhere(luma, warp) else IN_PLACE
 

@@ -22,3 +22,4 @@ TILE_NOISE = 10.0  # squared levels; a warp mends or spoils a tile if it halves 
 SPREAD = 0.4  # of the frame's width and height, for the tiles that a warp mends
 SHAKE_REACH = 32  # a view that is farther from the scene has travelled
 LEAST_TRAVEL = 1.0  # in each third of the look-ahead, in one direction; slower drift is followed at rest
+STEADINESS = 2.5  # and so many times the scatter within a third; an even pan has 4

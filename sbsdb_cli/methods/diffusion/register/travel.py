@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.methods.diffusion.register.parameters import LEAST_TRAVEL, SHAKE_REACH
+from sbsdb_cli.methods.diffusion.register.parameters import LEAST_TRAVEL, SHAKE_REACH, STEADINESS
 
 PARTS = 3
 
@@ -26,5 +26,5 @@ def keeps_going(course: Sequence[Array]) -> bool:
     parts = np.array(course[len(course) % PARTS :]).reshape(PARTS, -1, *course[0].shape)
     middles = np.sort(parts, axis=1)[:, parts.shape[1] // 2]
     first, second = middles[1] - middles[0], middles[2] - middles[1]
-    least = max(LEAST_TRAVEL, length_of(np.abs(parts - middles[:, None]).mean(axis=(0, 1))))
+    least = max(LEAST_TRAVEL, STEADINESS * length_of(np.abs(parts - middles[:, None]).mean(axis=(0, 1))))
     return bool(np.vdot(first, second) > 0) and min(length_of(first), length_of(second)) > least

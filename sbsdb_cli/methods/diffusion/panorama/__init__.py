@@ -1,0 +1,1 @@
+"""One clean picture of all that a travelling camera has seen."""
