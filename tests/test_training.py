@@ -1,6 +1,7 @@
 """The scenes and examples that the judge learns from. Fitting needs PyTorch, which the tests do not."""
 
 import numpy as np
+import pytest
 
 from sbsdb_cli import separate
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK, PLANES
@@ -11,8 +12,11 @@ from training.scenes import make_scene
 UNSEEN = 900_000  # a seed beyond those of training
 
 
-def test_a_seed_gives_the_same_examples_again():
-    one, again, other = (examples_from_seed(UNSEEN + step, shipped_weights()) for step in (1, 1, 2))
+@pytest.mark.parametrize("camera", ["fixed", "moving"])
+def test_a_seed_gives_the_same_examples_again(camera):
+    one, again, other = (
+        examples_from_seed(UNSEEN + step, camera, shipped_weights(camera)) for step in (1, 1, 2)
+    )
     assert all(map(np.array_equal, one, again))
     assert not np.array_equal(one.labels, other.labels)
     assert one.planes.shape == (one.blocks.sum(), BLOCK, BLOCK, PLANES)

@@ -3,6 +3,7 @@
 A warp from one picture to another says that what the first has at a point, the second has at the warped one.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -23,9 +24,10 @@ from sbsdb_cli.compiled.lanes import (
     store,
     where,
 )
-from sbsdb_cli.core.frames import PLANE_STEPS, Array, Picture
+from sbsdb_cli.core.frames import FOREGROUND, PLANE_STEPS, Array, Picture
 
 IN_PLACE = np.eye(3)  # code may test for this very array, to spare itself the work
+HALF = 0.5  # a picture reaches so far beyond the centres of its outermost pixels
 NO_MOVES = np.zeros((4, 2))
 LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
@@ -82,10 +84,12 @@ def _between(word: Vector, depth: int, share: Vector) -> Vector:
 
 
 @kernel
-def resample(planes: Array, size: tuple[int, ...], warp: Array, open_pixels: Array, out: Array) -> None:
+def resample(
+    planes: Array, size: tuple[int, ...], rim: float, warp: Array, open_pixels: Array, out: Array
+) -> None:
     """Bilinear, from uint8 or uint16 (n, rows, columns) into `out`, which `warp` leads from. The picture is
-    the first `size` rows and columns. Only the boolean `open_pixels` that it shows are written, and those are
-    then cleared."""
+    the first `size` rows and columns, with its edge repeated for `rim` pixels. Only the boolean `open_pixels`
+    that it shows are written, and those are then cleared."""
     (_, rows, stride), (height, width), depth = planes.shape, open_pixels.shape, 8 * planes.itemsize
     for y in range(height):
         for x in range(0, width, LANES):
@@ -95,7 +99,9 @@ def resample(planes: Array, size: tuple[int, ...], warp: Array, open_pixels: Arr
             scale = 1 / (xs * warp[2, 0] + (y * warp[2, 1] + warp[2, 2]))
             across = (xs * warp[0, 0] + (y * warp[0, 1] + warp[0, 2])) * scale
             down = (xs * warp[1, 0] + (y * warp[1, 1] + warp[1, 2])) * scale
-            is_shown = (minimum(across, down) >= -0.5) & (across <= size[1] - 0.5) & (down <= size[0] - 0.5)
+            is_shown = (minimum(across, down) >= -rim) & (
+                maximum(across - size[1], down - size[0]) <= rim - 1
+            )
             chosen = where(is_shown & (scale > 0) & leading(width - x), was_open, 0)
             store(open_pixels, y * width + x, was_open - chosen)
             across, down = minimum(maximum(across, 0), size[1] - 1), minimum(maximum(down, 0), size[0] - 1)
@@ -114,16 +120,26 @@ def draw_warped(
     """Draw one plane, or a stack, over the `wanted` pixels of `out`. Returns those that it does not show."""
     left_open = np.ones(out.shape[-2:], bool) if wanted is None else wanted.copy()
     stack, target = (one.reshape(-1, *one.shape[-2:]) for one in (planes, out))
-    resample(stack, tuple(size or planes.shape[-2:]), warp, left_open, target)
+    resample(stack, tuple(size or planes.shape[-2:]), HALF, warp, left_open, target)
     return left_open
 
 
-def warped(planes: Array, warp: Array, filler: Array | float, size: Sequence[int] | None = None) -> Array:
+def warped(planes: Array, warp: Array, filler: Array | int, size: Sequence[int] | None = None) -> Array:
     """The planes in the place that the warp leads from, and `filler` where they show nothing."""
     if warp is IN_PLACE:
         return planes
     draw_warped(planes, warp, out := np.full_like(planes, filler), size=size)
     return out
+
+
+def warped_mask(mask: Array, warp: Array) -> Array:
+    """An object at its edge is taken to go on beyond."""
+    if warp is IN_PLACE:
+        return mask
+    resample(
+        mask[None], mask.shape, math.inf, warp, np.ones(mask.shape, bool), out := np.zeros_like(mask[None])
+    )
+    return (out[0] > FOREGROUND // 2) * np.uint8(FOREGROUND)
 
 
 def draw_picture(picture: Picture, warp: Array, out: Picture, wanted: Array | None = None) -> None:

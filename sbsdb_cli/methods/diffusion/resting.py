@@ -55,7 +55,7 @@ class Rest:
         self._review_timer, self._sample_timer = Timer(REVIEW_SECONDS), Timer(SAMPLE_SECONDS)
         self._band_timer, self._travel_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
         self._leaning: View | None = None  # since which the view has stayed to one side
-        self._last_lit = np.inf
+        self._farthest, self._last_lit = 0.0, np.inf
 
     def follow(self, feed: Feed) -> Generator[Drawing, None, list[Picture]]:
         """Ends at a cut, with pictures of the new scene, or without any when the camera sets off."""
@@ -144,10 +144,14 @@ class Rest:
     def _follow_drift(self) -> None:
         """The camera may have been bumped, or may turn very slowly."""
         view, since = self._window.views[0], self._leaning
-        if view.warp is IN_PLACE or not since or np.vdot(view.moves, since.moves) <= 0:
-            self._leaning = None if view.warp is IN_PLACE else view
+        lean = 0.0 if view.warp is IN_PLACE else length_of(view.moves)
+        self._farthest = max(self._farthest, lean)
+        if (
+            not since or 2 * lean <= self._farthest or np.vdot(view.moves, since.moves) <= 0
+        ):  # shake comes back
+            self._leaning, self._farthest = view if lean else None, lean
         elif view.frame.time - since.frame.time >= LASTING_SECONDS:
-            if length_of(view.moves) > LEAST_TRAVEL:
+            if lean > LEAST_TRAVEL:
                 is_drift = length_of(view.moves - since.moves) > LEAST_TRAVEL
                 self._moved.add(since.frame.number, (view if is_drift else since).frame.number)
             self.scene.move(view.warp, view.frame.picture, view.as_filmed)

@@ -24,7 +24,7 @@ def tapped(values, tap, side):
 
 def plain_verdict(planes, blocks):
     values = {"planes": planes.swapaxes(1, 2).astype(np.int64)}
-    for name, (matrix, bias) in layers.by_layer(network.shipped_weights()).items():
+    for name, (matrix, bias) in layers.by_layer(network.shipped_weights("fixed")).items():
         layer = layers.LAYERS[name]
         side = layers.BLOCK >> layer.level
         inputs = np.dstack([tapped(values[tap.layer], tap, len(blocks) * side) for tap in layer.taps])
@@ -49,13 +49,13 @@ def verdict_of(judge, planes, blocks):
 @twin_of(convolution.run_layers, network.unpack_odds)
 def test_a_verdict_is_that_of_plain_integers_whatever_was_judged_before(random, dtype):
     shape = random.integers(1, (4, 7)).tolist()
-    judge = network.Judge(tuple(layers.BLOCK * side for side in shape), network.shipped_weights())
+    judge = network.Judge(tuple(layers.BLOCK * side for side in shape), network.shipped_weights("fixed"))
     for case in any_case(random, shape), any_case(random, shape):
         assert_array_equal(verdict_of(judge, *case), plain_verdict(*case))
 
 
 def test_threads_may_share_a_judge():
-    random, judge = np.random.default_rng(0), network.Judge((96, 128), network.shipped_weights())
+    random, judge = np.random.default_rng(0), network.Judge((96, 128), network.shipped_weights("fixed"))
     cases = [any_case(random, (6, 8)) for _ in range(40)]
     alone = [verdict_of(judge, *case) for case in cases]
     assert len(np.unique(alone)) > 20
@@ -64,9 +64,11 @@ def test_threads_may_share_a_judge():
 
 
 def test_the_weights_are_small_and_all_of_them_are_read():
-    assert network.WEIGHTS.stat().st_size < 300_000
-    parts = layers.by_layer(network.shipped_weights()).values()
-    assert sum(matrix.size + bias.size for matrix, bias in parts) == network.shipped_weights().size
+    assert sum(file.stat().st_size for file in network.WEIGHTS.values()) < 300_000
+    for weights in map(network.shipped_weights, network.WEIGHTS):
+        assert (
+            sum(matrix.size + bias.size for matrix, bias in layers.by_layer(weights).values()) == weights.size
+        )
 
 
 def test_at_most_fifty_numbers_are_tuned():

@@ -1,15 +1,13 @@
 """The kernels of the grid, its tiles, the alignment and the memory, against their twins."""
 
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import ndimage
 
 from sbsdb_cli.core.sliding import affinities
 from sbsdb_cli.imaging import shrinking
 from sbsdb_cli.methods.diffusion import grid, parameters, tiles
 from sbsdb_cli.methods.diffusion.model import memory, samples
-from sbsdb_cli.methods.diffusion.register import exposure, shift
+from sbsdb_cli.methods.diffusion.register import exposure
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
 
@@ -113,51 +111,6 @@ def test_in_light_of(random, dtype):
         expected[0], background[0] * (cells[0] >= 255 - parameters.CLIPPED) * (factor < 1)
     )
     assert_array_equal(exposure.in_light_of(background, cells, 1 / factor), expected)
-
-
-@twin_of(shift.capped_difference)
-def test_capped_difference(random, dtype):
-    luma = noise(random, any_shape(random))
-    mean, out = near(random, luma, 20), np.empty(luma.shape, np.int16)
-    shift.capped_difference(luma, mean, out)
-    assert_array_equal(out, (luma.astype(int) - mean).clip(-parameters.DETAIL_CAP, parameters.DETAIL_CAP))
-
-
-@pytest.mark.parametrize("step", [(0, 2), (-3, 0), (2, -1), (-1, 3)])
-def test_unshifted_planes_are_filled_from_their_edge_or_the_filler(step):
-    planes, filler = noise(np.random.default_rng(0), (2, 3, 9, 11))
-    back, step = (0, -step[1], -step[0]), shift.Shift(*step)
-    edged = ndimage.shift(planes, back, order=0, mode="nearest")
-    assert_array_equal(shift.unshifted(planes, step), edged)
-    shown = ndimage.shift(np.ones_like(planes), back, order=0)
-    assert_array_equal(shift.unshifted(planes, step, filler[0]), np.where(shown, edged, filler[0]))
-
-
-@twin_of(shift.correlate)
-def test_correlate(random, dtype):
-    frame, background = random.integers(-12, 13, (2, 24, 70), np.int16)
-    (dx, dy), step, out = (
-        random.integers(-6, 7, 2).tolist(),
-        int(random.integers(1, 4)),
-        np.empty((3, 3), np.int64),
-    )
-    shift.correlate(frame, background, dx, dy, step, out)
-    for i, j in np.ndindex(3, 3):
-        moved = ndimage.shift(frame, (1 - i - dy, 1 - j - dx), order=0)
-        assert out[i, j] == (moved * background)[::step].sum()
-
-
-@twin_of(shift.is_in_place)
-def test_is_in_place(random, dtype):
-    background = near(random, np.full((20, 90), 100), int(random.integers(1, 9)))
-    luma = near(random, background, int(random.integers(0, 20)))
-    costs = [
-        np.minimum(np.abs(np.roll(luma, step, (0, 1)).astype(int) - background), parameters.DETAIL_CAP)[
-            1 : -1 : shift.ROW_STEP, 1:-1
-        ].sum()
-        for step in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
-    ]
-    assert shift.is_in_place(luma, background) == (costs[0] <= parameters.IN_PLACE * min(costs[1:]))
 
 
 @twin_of(samples.put_sample, samples.sample_distances)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sbsdb_cli.compiled.kernels import U8_MAX
-from sbsdb_cli.core.frames import FOREGROUND, Array, Picture
+from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Appearance, Separation, lazy
 from sbsdb_cli.imaging.grey import absolute_difference
-from sbsdb_cli.imaging.warps import IN_PLACE, centre_move, enlarged, inverse, warped, warped_picture
+from sbsdb_cli.imaging.warps import IN_PLACE, centre_move, enlarged, inverse, warped_mask, warped_picture
 from sbsdb_cli.methods.diffusion.draw.outlines import draw_mask
 from sbsdb_cli.methods.diffusion.judge.case import Case, level_for
 from sbsdb_cli.methods.diffusion.model.plate import Plate
@@ -24,10 +24,9 @@ class Drawing(Separation):
         case = self.case.magnified(sensitivity)
         if self._is_blank or not np.count_nonzero(case.blocks):
             return np.zeros(self.frame.picture.luma.shape, np.uint8)
-        mask = draw_mask(self.view, case, self._plate, level_for(sensitivity), sensitivity)
-        if self._back is IN_PLACE:
-            return mask
-        return (warped(mask, self._back, 0) > FOREGROUND // 2) * np.uint8(FOREGROUND)
+        return warped_mask(
+            draw_mask(self.view, case, self._plate, level_for(sensitivity), sensitivity), self._back
+        )
 
     @lazy
     def _background(self) -> Picture:

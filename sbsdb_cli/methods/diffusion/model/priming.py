@@ -78,12 +78,9 @@ def _views(grid: Grid, pictures: Sequence[Picture], only_first_scene: bool) -> l
             break
     warps, gains = zip(*alike.values(), strict=True)
     moves = np.array([corner_moves(warp, grid.size) for warp in warps])
-    back = inverse(warps[np.abs(moves - np.sort(moves, axis=0)[len(moves) // 2]).sum(axis=(1, 2)).argmin()])
-    filler, usual_gain, views = (
-        warped(anchor, inverse(back), anchor, grid.size),
-        sorted(gains)[len(gains) // 2],
-        [],
-    )
+    usual = np.abs(moves - np.sort(moves, axis=0)[len(moves) // 2]).sum(axis=(1, 2)).argmin()
+    back, usual_gain, views = inverse(warps[usual]), sorted(gains)[len(gains) // 2], []
+    filler = warped(anchor, back, all_cells[list(alike)[usual]], grid.size)
     for index, (warp, gain) in alike.items():
         warp = snapped(warp @ back, grid)
         cells = in_light_of(filler, aligned_with(filler, all_cells[index], warp, grid), gain / usual_gain)
