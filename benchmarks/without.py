@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sbsdb_cli.__main__ import main
+from sbsdb_cli.imaging.warps import IN_PLACE
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
-from sbsdb_cli.methods.diffusion.register.shift import Shift
+from sbsdb_cli.methods.diffusion.judge.network import shipped_weights
 
 
 def _nothing(*_: object) -> None:
@@ -32,13 +33,14 @@ _SNAPSHOT = resolve_name("sbsdb_cli.methods.diffusion.model.scene:Scene.snapshot
 
 # For each mechanism, what is replaced within sbsdb_cli.methods.diffusion, and by what.
 MECHANISMS: dict[str, tuple[str, object]] = {
-    "shake": ("register.shift.Anchor.shift_of", lambda *_: Shift()),
+    "shake": ("register.anchor.Anchor.warp_to", lambda *_: IN_PLACE),
     "exposure": ("register.exposure.Lighting.exposure", lambda *_: 1.0),
-    "relighting": ("method.DiffusionMethod._follow_light", _nothing),
+    "relighting": ("resting.Rest._follow_light", _nothing),
     "second light": ("register.exposure.Lighting.second_light", _nothing),
-    "cuts and bumps": ("method.DiffusionMethod._follow_camera", _nothing),
-    "blackouts": ("method.DiffusionMethod._is_blackout", _nothing),
-    "deep levels": ("method.DiffusionMethod._follow_levels", _nothing),
+    "cuts": ("resting.Rest._is_cut", _nothing),
+    "bumps": ("resting.Rest._follow_drift", _nothing),
+    "blackouts": ("resting.Rest._is_blackout", _nothing),
+    "deep levels": ("resting.Rest._follow_levels", _nothing),
     "kernel weights": (
         "model.memory.Memory._weighted_mean",
         lambda memory: np.median(memory.samples, axis=0).astype(np.uint8),
@@ -58,6 +60,9 @@ MECHANISMS: dict[str, tuple[str, object]] = {
     "outlines": ("draw.drawing.draw_mask", _whole_cells),
     "thin parts": ("judge.case.Case.thin_parts", lambda _, found, __: found & False),
     "crumbs": ("draw.outlines._remove_crumbs", _nothing),
+    "moving judge": ("method.shipped_weights", lambda _: shipped_weights("fixed")),
+    "simpler warps": ("register.alignment._simplified", lambda warp, _: warp),
+    "coasting": ("moving.tracker.Tracker._may_coast", False),
 }
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sbsdb_cli.methods.diffusion.method import DiffusionMethod
+from sbsdb_cli.methods.diffusion.resting import Rest
 from sbsdb_cli.read.timeline import Timeline
 from sbsdb_cli.write.png import PngFolderWriter
 from tests.support import SBSDB, cut, moving_square, read_output, tree, write_images, write_video
@@ -119,7 +119,7 @@ def test_a_damaged_input_or_reference_gives_no_plate_or_masks(sbsdb, tmp_path, c
 
 
 @pytest.mark.parametrize(
-    ("owner", "step"), [(Timeline, "frame"), (DiffusionMethod, "_step"), (PngFolderWriter, "write")]
+    ("owner", "step"), [(Timeline, "frame"), (Rest, "_step"), (PngFolderWriter, "write")]
 )
 def test_a_failure_in_any_stage_ends_the_run_promptly_and_loses_nothing(
     sbsdb, tmp_path, monkeypatch, owner, step

@@ -9,8 +9,9 @@ from sbsdb_cli.imaging.warps import enlarged, warped_picture
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
 from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
-from sbsdb_cli.methods.diffusion.panorama.atlas import longest_atlas, may_have_travelled
+from sbsdb_cli.methods.diffusion.panorama.atlas import longest_atlas
 from sbsdb_cli.methods.diffusion.panorama.mosaic import panorama_of
+from sbsdb_cli.methods.diffusion.register.travel import course_through
 
 
 def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
@@ -37,8 +38,9 @@ def panorama(
 ) -> tuple[Picture, list[int]] | None:
     """With the numbers of the up to `most` frames that it is made from. None if the camera stays in place."""
     grid = Grid([frame.picture for frame in samples], extent)
+    # The samples spare a fixed camera the reading of every frame.
     if camera == "fixed" or (
-        camera == "auto" and not (grid.is_telling and may_have_travelled(samples, grid))
+        camera == "auto" and not (grid.is_telling and course_through(iter(samples), grid).may_have_left)
     ):
         return None
     atlas = longest_atlas(frames, grid, most, (samples[-1].number - samples[0].number) // most + 1)

@@ -1,4 +1,4 @@
-"""The default method. A camera may rest, travel and rest again, and each stretch has its own kind of memory."""
+"""The default method. A camera may rest, travel and rest again, and each stretch has its own memory."""
 
 from collections.abc import Iterator
 
@@ -32,6 +32,7 @@ class DiffusionMethod:
         self._window = settings.window
         self.memory_needed = (SAMPLES + settings.window + 4) * first.nbytes
         self._moved, self._unjudged = Spans(), Spans()
+        self._opening: list[Frame] = []
         self._pictures: list[Picture] = []  # that the next scene is learnt from
         self._reference: list[Picture] = []
 
@@ -53,7 +54,8 @@ class DiffusionMethod:
         return Judge(self._grid.shape, shipped_weights("moving") if self._weights is None else self._weights)
 
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
-        self._pictures = [frame.picture for frame in samples]
+        self._opening = list(samples)
+        self._pictures = [frame.picture for frame in self._opening]
         self._reference = [frame.picture for frame in reference or ()]
         self._grid = Grid(self._pictures, self._extent)
 
@@ -64,8 +66,8 @@ class DiffusionMethod:
         )
         has_set_off = settings.camera == "moving"
         while feed.has_more():
-            if has_set_off or (may_travel and sets_off(feed, self._grid, self._window)):
-                self._pictures = []
+            if has_set_off or self._sets_off(feed, may_travel):
+                self._pictures, self._opening = [], []
                 journey = Journey(settings, self._grid, self._moving_judge, self._moved, self._unjudged)
                 self._pictures = yield from journey.follow(feed)
                 del journey
@@ -75,6 +77,10 @@ class DiffusionMethod:
                 )
                 self._pictures = yield from rest.follow(feed)
                 self._grid, has_set_off = rest.scene.grid, not self._pictures
+
+    def _sets_off(self, feed: Feed, may_travel: bool) -> bool:
+        opening, self._opening = self._opening, []
+        return may_travel and sets_off(feed, self._grid, self._window, opening)
 
     def _new_scene(self) -> Scene:
         pictures, reference, self._pictures, self._reference = self._pictures, self._reference, [], []

@@ -10,7 +10,7 @@ from sbsdb_cli.imaging.warps import IN_PLACE
 from sbsdb_cli.methods.diffusion import learn
 from sbsdb_cli.methods.diffusion.depth import band_for, is_deep, outgrows
 from sbsdb_cli.methods.diffusion.draw.drawing import Drawing
-from sbsdb_cli.methods.diffusion.feed import Feed, is_far_ahead
+from sbsdb_cli.methods.diffusion.feed import Feed
 from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.model.scene import Scene
@@ -22,8 +22,8 @@ from sbsdb_cli.methods.diffusion.parameters import (
     SAMPLES,
 )
 from sbsdb_cli.methods.diffusion.register.parameters import LEAST_TRAVEL
-from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach, keeps_going, length_of
-from sbsdb_cli.methods.diffusion.register.window import View, Window
+from sbsdb_cli.methods.diffusion.register.travel import Course, is_out_of_reach, length_of
+from sbsdb_cli.methods.diffusion.register.window import Window
 from sbsdb_cli.methods.diffusion.tiles import empty_tiles
 from sbsdb_cli.settings.options import Settings
 
@@ -53,15 +53,14 @@ class Rest:
         self._may_travel, self._moved = may_travel, moved
         self._window = Window(settings.window, follows_exposure=not settings.freeze)
         self._review_timer, self._sample_timer = Timer(REVIEW_SECONDS), Timer(SAMPLE_SECONDS)
-        self._band_timer, self._travel_timer = Timer(SAMPLE_SECONDS), Timer(REVIEW_SECONDS)
-        self._leaning: View | None = None  # since which the view has stayed to one side
-        self._farthest, self._last_lit = 0.0, np.inf
+        self._band_timer, self._last_lit = Timer(SAMPLE_SECONDS), np.inf
+        self._lean: Course | None = None  # for which the view has stayed to one side
 
     def follow(self, feed: Feed) -> Generator[Drawing, None, list[Picture]]:
         """Ends at a cut, with pictures of the new scene, or without any when the camera sets off."""
         window, is_first = self._window, True
         while True:
-            while self._needs_a_frame() and feed.has_more():
+            while not window.is_full and feed.has_more():
                 window.push(next(feed), self.scene)
             if not window.views:
                 return []
@@ -70,42 +69,29 @@ class Rest:
             adapts = not (self._settings.freeze or is_blackout)
             if adapts:
                 self._follow_levels(time)
-            has_set_off = self._may_travel and not is_first and self._sets_off(time)
-            if has_set_off or (adapts and not is_first and self._is_cut()):
-                feed.hand_back(view.frame for view in window.views)
-                return [] if has_set_off else [view.frame.picture for view in window.first(SAMPLES)]
-            if adapts and is_first and self._is_cut():
-                self.scene = Scene(
-                    self.scene.grid, self._judge, [view.frame.picture for view in window.first(SAMPLES)]
-                )
+            is_cut = adapts and self._is_cut()
+            has_set_off = self._may_travel and not is_first and self._sets_off()
+            if has_set_off or is_cut:
+                pictures = [] if has_set_off else [view.frame.picture for view in window.first(SAMPLES)]
+                if not is_first:  # or else this frame would be handed back for ever
+                    feed.hand_back(view.frame for view in window.views)
+                    return pictures
+                self.scene = Scene(self.scene.grid, self._judge, pictures)
                 window.realign(self.scene)
             is_first = False
             yield self._step(time, adapts, is_blackout)
 
-    def _needs_a_frame(self) -> bool:
-        """While the view is displaced, it takes a longer look to tell shake from travel."""
-        views = self._window.views
-        return not self._window.is_full or (
-            self._may_travel
-            and views[-1].warp is not IN_PLACE
-            and length_of(views[-1].moves) > LEAST_TRAVEL
-            and not is_out_of_reach(views[-1].moves)
-            and not is_far_ahead(views[0].frame, views[-1].frame, len(views))
+    def _sets_off(self) -> bool:
+        newest, lean = self._window.views[-1], self._lean
+        has_set_off = (newest.warp is not IN_PLACE and is_out_of_reach(newest.moves)) or bool(
+            lean and lean.seconds >= LASTING_SECONDS and lean.keeps_going
         )
-
-    def _sets_off(self, time: float) -> bool:
-        views = self._window.views
-        return views[-1].warp is not IN_PLACE and (
-            is_out_of_reach(views[-1].moves)
-            or bool(
-                self._travel_timer.due(time)
-                and is_far_ahead(views[0].frame, views[-1].frame, len(views))
-                and keeps_going([view.moves for view in views])
-            )
-        )
+        if has_set_off and lean:
+            self._moved.add(lean.first_number, self._window.views[0].frame.number)
+        return has_set_off
 
     def _is_cut(self) -> bool:
-        return not any(view.lighting.shows_the_scene for view in self._window.first())
+        return not any(view.lighting.shows_the_scene for view in self._window.views)
 
     def _step(self, time: float, adapts: bool, is_blackout: bool) -> Drawing:
         """Take in the window's first frame. It is measured, judged and drawn only when that is asked for."""
@@ -143,20 +129,20 @@ class Rest:
 
     def _follow_drift(self) -> None:
         """The camera may have been bumped, or may turn very slowly."""
-        view, since = self._window.views[0], self._leaning
-        lean = 0.0 if view.warp is IN_PLACE else length_of(view.moves)
-        self._farthest = max(self._farthest, lean)
-        if (
-            not since or 2 * lean <= self._farthest or np.vdot(view.moves, since.moves) <= 0
-        ):  # shake comes back
-            self._leaning, self._farthest = view if lean else None, lean
-        elif view.frame.time - since.frame.time >= LASTING_SECONDS:
-            if lean > LEAST_TRAVEL:
-                is_drift = length_of(view.moves - since.moves) > LEAST_TRAVEL
-                self._moved.add(since.frame.number, (view if is_drift else since).frame.number)
+        view, lean = self._window.views[0], self._lean
+        if view.warp is IN_PLACE:
+            self._lean = None
+        elif not lean or lean.comes_back_with(view.moves):
+            self._lean = Course(view.frame, view.moves)
+        elif lean.seconds < LASTING_SECONDS:
+            lean.add(view.frame, view.moves)
+        else:
+            if length_of(view.moves) > LEAST_TRAVEL:
+                is_drift = length_of(view.moves - lean.moves[len(lean.moves) // 2]) > LEAST_TRAVEL / 2
+                self._moved.add(lean.first_number, view.frame.number if is_drift else lean.first_number)
             self.scene.move(view.warp, view.frame.picture, view.as_filmed)
             self._window.realign(self.scene)
-            self._leaning = None
+            self._lean = None
 
     def _follow_light(self) -> None:
         scene, gain = self.scene, self._window.views[0].gain

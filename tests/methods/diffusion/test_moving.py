@@ -52,16 +52,14 @@ def test_the_camera_s_motion_alone_is_no_event(tmp_path, course):
     assert list(find_events(Flight(COURSES[course], 8).film(tmp_path))) == []
 
 
-@pytest.mark.parametrize("course", ["sweep", "zoom", "roll"])
-def test_the_warp_does_not_drift(tmp_path, course):
-    flight = Flight(COURSES[course], 25, round_the_middle(COURSES[course]))
+@pytest.mark.parametrize("course", ["pan", "zoom", "roll"])
+def test_the_warp_does_not_drift_in_a_thousand_frames(tmp_path, course):
+    flight = Flight(COURSES[course], 50, round_the_middle(COURSES[course]))
     source = open_source(str(flight.film(tmp_path)))
     grid = Grid([source.info.first], Extent(source.info.first.luma.size))
-    pages = longest_atlas(source.frames(), grid, 400, 10).pages
-    assert pages[-1].frame.number > 490
-    assert (
-        max(flight.error_of(enlarged(page.pose, grid.cell), float(page.frame.time)) for page in pages) < 0.5
-    )
+    last = longest_atlas(source.frames(), grid, 400, 10).pages[-1]
+    assert last.frame.number > 990
+    assert flight.error_of(enlarged(last.pose, grid.cell), float(last.frame.time)) < 0.5
 
 
 @pytest.mark.parametrize("radius", [16, 70])

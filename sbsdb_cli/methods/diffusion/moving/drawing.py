@@ -35,7 +35,8 @@ class MovingDrawing(Separation):
             return mask
         case, level = self.case(), level_for(self._sensitivity)
         verdict = case.magnified(self._sensitivity).verdict * case.is_known
-        rows, columns = (np.flatnonzero(verdict.max(axis=axis) >= level) for axis in (1, 0))
+        inside = verdict[: self._grid.size[0], : self._grid.size[1]]
+        rows, columns = (np.flatnonzero(inside.max(axis=axis) >= level) for axis in (1, 0))
         if len(rows):
             top, left = rows[0] * cell, columns[0] * cell
             box = mask[top : (rows[-1] + 1) * cell, left : (columns[-1] + 1) * cell]

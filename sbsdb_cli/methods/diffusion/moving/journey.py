@@ -1,10 +1,10 @@
 """A camera's journey: from setting off until it has come to rest."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 
 from sbsdb_cli.core.frames import Frame, Picture
 from sbsdb_cli.core.spans import Spans
-from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, displacement
+from sbsdb_cli.imaging.warps import IN_PLACE, NO_MOVES, displacement
 from sbsdb_cli.methods.diffusion.feed import Feed, is_far_ahead
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.judge.network import Judge
@@ -12,28 +12,30 @@ from sbsdb_cli.methods.diffusion.moving.drawing import MovingDrawing
 from sbsdb_cli.methods.diffusion.moving.parameters import RESTS
 from sbsdb_cli.methods.diffusion.moving.tracker import Shot, Tracker
 from sbsdb_cli.methods.diffusion.moving.trail import Trail
-from sbsdb_cli.methods.diffusion.register.anchor import Anchor
-from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach, keeps_going
+from sbsdb_cli.methods.diffusion.register.travel import Course, course_through
 from sbsdb_cli.settings.options import Settings
 
 
-def sets_off(feed: Feed, grid: Grid, patience: int) -> bool:
-    """Whether the camera travels from the next frame on. So many frames in place say that it does not."""
-    frames, course, warp = [next(feed)], [corner_moves(IN_PLACE, grid.size)], IN_PLACE
-    anchor = Anchor(grid.cells_of(frames[0].picture), grid)
-    try:
+def sets_off(feed: Feed, grid: Grid, patience: int, samples: Sequence[Frame]) -> bool:
+    """Whether the camera travels from the next frame on. So many frames in place say that it does not, and
+    so do `samples` of a longer time in which it only sways."""
+    frames: list[Frame] = []
+
+    def read() -> Iterator[Frame]:
         for frame in feed:
             frames.append(frame)
-            found = anchor.warp_to(grid.cells_of(frame.picture)[0], warp)
-            warp = warp if found is None else found
-            course.append(corner_moves(warp, grid.size))
-            if is_out_of_reach(course[-1]):
-                return True
-            if (warp is IN_PLACE and len(frames) >= patience) or is_far_ahead(frames[0], frame, len(frames)):
-                break
-        return keeps_going(course)
-    finally:
-        feed.hand_back(frames)
+            yield frame
+
+    def is_enough(course: Course) -> bool:
+        is_in_place = course.moves[-1] is NO_MOVES and len(frames) >= patience
+        return is_in_place or is_far_ahead(frames[0], frames[-1], len(frames))
+
+    course = course_through(read(), grid, is_enough)
+    feed.hand_back(frames)
+    if course.has_left or not course.keeps_going or not samples:
+        return course.has_left or course.keeps_going
+    longer = course_through(iter(samples), grid)
+    return longer.may_have_left or longer.keeps_going or longer.seconds < 2 * course.seconds
 
 
 class Halt:

@@ -6,7 +6,7 @@ from sbsdb_cli.core.frames import Array, Frame
 from sbsdb_cli.imaging.warps import IN_PLACE, centre_move, corners_of, displacement, inverse, translation
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.moving.parameters import COASTING, LEAST_OVERLAP, RENEWAL
-from sbsdb_cli.methods.diffusion.register.alignment import FINE, FINEST, Details, Fit, align, refined
+from sbsdb_cli.methods.diffusion.register.alignment import FINE, FINEST, Details, finely_aligned, refined
 
 ALIGNABLE = (1 + LEAST_OVERLAP) / 2  # the overlap that pins a warp down
 
@@ -26,12 +26,6 @@ def overlap_of(warp: Array, shape: tuple[int, ...]) -> float:
     a, b, c, d = (complex(x / w / max(right, 1), y / w / max(bottom, 1)) for x, y, w in placed.tolist())
     zoom, aside = (abs(c - a) + abs(d - b)) / 8**0.5, (a + b + c + d) / 4 - (0.5 + 0.5j)
     return min(1 - abs(aside.real), 1 - abs(aside.imag), zoom, 1 / zoom)
-
-
-def finely_aligned(known: Details, seen: Details, guess: Array) -> Fit:
-    fit = align(known, seen, guess)
-    finer = refined(known, seen, fit.warp, FINEST) if fit.holds else fit
-    return finer if finer.holds else fit
 
 
 class Tracker:
@@ -69,6 +63,10 @@ class Tracker:
         self._key, self._from_key = seen, IN_PLACE
         return fit.warp
 
+    @property
+    def _may_coast(self) -> bool:
+        return self._coasted < COASTING
+
     def follow(self, frame: Frame) -> Shot:
         cells = self._grid.cells_of(frame.picture)
         last, self._last = self._last, (seen := Details(cells[0], self._grid))
@@ -78,7 +76,7 @@ class Tracker:
                 self._velocity = translation(*centre_move(step, self._grid.size))
             self._coasted = 0
             return Shot(frame, cells, step, True)
-        if self._coasted < COASTING:
+        if self._may_coast:
             self._coasted, self._from_key = self._coasted + 1, self._velocity @ self._from_key
             return Shot(frame, cells, self._velocity, False)
         self._key, self._from_key, self._velocity = seen, IN_PLACE, IN_PLACE

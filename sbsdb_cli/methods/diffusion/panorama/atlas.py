@@ -1,6 +1,6 @@
 """A bounded choice of frames, each with its place in the scene."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sbsdb_cli.core.errors import TooLargeError
@@ -8,13 +8,11 @@ from sbsdb_cli.core.frames import Array, Frame
 from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, inverse
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.moving.parameters import LEAST_OVERLAP
-from sbsdb_cli.methods.diffusion.moving.tracker import ALIGNABLE, Shot, Tracker, finely_aligned, overlap_of
-from sbsdb_cli.methods.diffusion.register.alignment import Details
-from sbsdb_cli.methods.diffusion.register.anchor import Anchor
+from sbsdb_cli.methods.diffusion.moving.tracker import ALIGNABLE, Shot, Tracker, overlap_of
+from sbsdb_cli.methods.diffusion.register.alignment import Details, finely_aligned
 from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach
 
 NEW_GROUND = 0.93  # of overlap with the last frame that was kept; so a place is seen by about 14 of them
-LOST_SHARE = 0.25  # of a clip's samples; if more do not fit the one before, it is no matter of a cut or two
 
 
 class Page(NamedTuple):
@@ -79,16 +77,3 @@ def longest_atlas(frames: Iterable[Frame], grid: Grid, most: int, spacing: int) 
         atlas.add(shot)
         longest = atlas if atlas.length > longest.length else longest
     return longest
-
-
-def may_have_travelled(samples: Sequence[Frame], grid: Grid) -> bool:
-    """Spares a fixed camera the reading of every frame."""
-    anchor, warp, lost = Anchor(grid.cells_of(samples[0].picture), grid), IN_PLACE, 0
-    for sample in samples[1:]:
-        cells = grid.cells_of(sample.picture)
-        found = anchor.warp_to(cells[0], warp)
-        if found is not None and is_out_of_reach(corner_moves(found, grid.size)):
-            return True
-        anchor, warp = (Anchor(cells, grid), IN_PLACE) if found is None else (anchor, found)
-        lost += found is None
-    return lost > LOST_SHARE * len(samples)

@@ -7,11 +7,16 @@ import numpy as np
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.boxes import box_count
 from sbsdb_cli.imaging.shrinking import halved
-from sbsdb_cli.imaging.warps import IN_PLACE, enlarged, warped
+from sbsdb_cli.imaging.warps import IN_PLACE, enlarged, mapped, warped
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.register.consensus import consensus
-from sbsdb_cli.methods.diffusion.register.matching import FLAT, detail_of, matches_of
-from sbsdb_cli.methods.diffusion.register.parameters import DETAIL_RADIUS, FEWEST_MATCHES, LEAST_SUPPORT
+from sbsdb_cli.methods.diffusion.register.matching import FLAT, X, Y, detail_of, matches_of
+from sbsdb_cli.methods.diffusion.register.parameters import (
+    DETAIL_RADIUS,
+    FEWEST_MATCHES,
+    LEAST_SUPPORT,
+    SIMPLER,
+)
 
 
 class Search(NamedTuple):
@@ -27,6 +32,7 @@ class Fit(NamedTuple):
     warp: Array
     support: float  # the share of the detailed tiles that agree with it
     matches: float  # and their weight
+    places: Array  # of the tiles that were matched, as rows of x and y at the level searched
 
     @property
     def holds(self) -> bool:
@@ -57,7 +63,7 @@ def refined(known: Details, seen: Details, guess: Array, search: Search) -> Fit:
     matches, votes = matches_of(reference, aligned, search.tiles, search.reach)
     rest, support = consensus(matches, reference.shape)
     warp = guess @ enlarged(rest, scale)
-    return Fit(warp / np.cbrt(np.linalg.det(warp)), support / max(votes, 1), support)
+    return Fit(warp / np.cbrt(np.linalg.det(warp)), support / max(votes, 1), support, matches[:, X : Y + 1])
 
 
 def align(known: Details, seen: Details, guess: Array = IN_PLACE) -> Fit:
@@ -67,3 +73,25 @@ def align(known: Details, seen: Details, guess: Array = IN_PLACE) -> Fit:
         coarse = refined(known, seen, refined(known, seen, guess, WIDE).warp, COARSE)
     fine = refined(known, seen, coarse.warp, FINE)
     return fine if fine.holds else coarse
+
+
+def _simplified(warp: Array, places: Array) -> Array:
+    """A shift, or one with zoom and roll, if that does as well at these places. Terms that only fit noise
+    are what makes a chain of warps drift: a false zoom bends all that follows."""
+    before, after = (one @ (1, 1j) for one in (places, mapped(warp, places)))
+    middle, new_middle = before.mean(), after.mean()
+    before, after = before - middle, after - new_middle
+    for turn in 1 + 0j, np.vdot(before, after) / np.vdot(before, before):
+        if np.linalg.norm(after - turn * before) < SIMPLER * len(places) ** 0.5:
+            shift = new_middle - turn * middle
+            return np.array(
+                [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]]
+            )
+    return warp
+
+
+def finely_aligned(known: Details, seen: Details, guess: Array) -> Fit:
+    """For warps that are to be chained."""
+    fit = align(known, seen, guess)
+    finer = refined(known, seen, fit.warp, FINEST) if fit.holds else fit
+    return finer._replace(warp=_simplified(finer.warp, finer.places)) if finer.holds else fit

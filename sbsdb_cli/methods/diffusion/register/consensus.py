@@ -98,7 +98,7 @@ def fit_terms(matches: Array, centre: tuple[float, float, float], systems: Array
 def consensus(matches: Array, shape: tuple[int, ...]) -> tuple[Array, float]:
     """The warp, and the weight of the matches that agree with it."""
     x, y = (shape[1] - 1) / 2, (shape[0] - 1) / 2
-    radius, guesses = math.hypot(x, y), np.zeros((GUESSES, TERMS))
+    radius, guesses = max(math.hypot(x, y), 1), np.zeros((GUESSES, TERMS))
     support = fit_terms(matches, (x, y, radius), np.zeros((ROUNDS, TERMS, TERMS + 1)), guesses)
     across, down, zoom, roll, stretch, shear, tilt_x, tilt_y = (guesses[0] / radius).tolist()
     centred = [[1 + zoom + stretch, shear - roll, across], [shear + roll, 1 + zoom - stretch, down]]

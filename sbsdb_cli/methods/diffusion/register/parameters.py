@@ -11,6 +11,7 @@ TOLERANCE = 0.5  # pixels of the level that is searched; a match that is farther
 STIFFNESS = 0.3  # in matches: how much speaks against stretching and perspective that nothing shows
 LEAST_SUPPORT = 0.2  # the share of the detailed tiles that must agree
 FEWEST_MATCHES = 4.0
+SIMPLER = 0.12  # root mean square; a warp with fewer terms that comes so near takes the other's place
 TRUST = 1.3  # another warp needs so many times the support of the expected one
 
 # A camera at rest
@@ -21,5 +22,6 @@ NEGLIGIBLE_MOVE = 0.35  # less is left alone, as resampling would only blur the 
 TILE_NOISE = 10.0  # squared levels; a warp mends or spoils a tile if it halves or doubles more than this
 SPREAD = 0.4  # of the frame's width and height, for the tiles that a warp mends
 SHAKE_REACH = 32  # a view that is farther from the scene has travelled
-LEAST_TRAVEL = 1.0  # in each third of the look-ahead, in one direction; slower drift is followed at rest
-STEADINESS = 2.5  # and so many times the scatter within a third; an even pan has 4
+LEAST_TRAVEL = 1.0  # in each third of a course, in one direction
+LEAST_SPEED = 2.3  # in a second; slower drift is followed at rest
+STEADINESS = 2.5  # times the scatter within a third of a course; an even pan has 4

@@ -46,9 +46,8 @@ class Window:
     def is_full(self) -> bool:
         return len(self.views) >= self._size
 
-    def first(self, most: int | None = None) -> list[View]:
-        """The views of the window itself. More may wait behind them."""
-        return list(islice(self.views, min(most or self._size, self._size)))
+    def first(self, most: int) -> list[View]:
+        return list(islice(self.views, most))
 
     def push(self, frame: Frame, scene: Scene) -> None:
         memory, grid = scene.memory, scene.grid
@@ -79,14 +78,12 @@ class Window:
     @property
     def ahead(self) -> Array | None:
         """The cells that the judge compares the first frame with."""
-        return (
-            self.views[min(AHEAD, self._size - 1, len(self.views) - 1)].cells if len(self.views) > 1 else None
-        )
+        return self.views[min(AHEAD, len(self.views) - 1)].cells if len(self.views) > 1 else None
 
     def still_tiles(self, memory: Memory, wanted: Array | None = None) -> Array:
         """Where the first frame has a high degree in the window's kernel. Its row is measured only when asked
         for, and is right in the wanted tiles only."""
-        first, *others = (view.cells for view in self.first())
+        first, *others = (view.cells for view in self.views)
         distances = tile_distances(first, others, wanted)
         row = affinities(distances, WINDOW_EPSILON * memory.epsilon)
         return 2 * row.sum(axis=0) >= len(row)
