@@ -31,7 +31,7 @@ lint: $(VENV)/.dev
 paper: $(VENV)/.core
 	$(BIN)/python -m benchmarks.figures out/paper
 
-accuracy: $(VENV)/.bench
+accuracy: $(VENV)/.bench $(VENV)/.bytetrack
 	@test -n "$(DATA)" || { echo "usage: make accuracy DATA=folder-of-sequences [ARGS=--help]" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.accuracy "$(DATA)" $(ARGS)
 
@@ -62,6 +62,12 @@ clean:
 $(VENV)/.core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --editable .
+	touch $@
+
+# The package with ByteTrack asks for a second OpenCV, which would overwrite the first.
+$(VENV)/.bytetrack: $(VENV)/.bench
+	$(PIP) supervision rich
+	$(PIP) --no-deps trackers
 	touch $@
 
 # DVR-Scan pins its own OpenCV, NumPy and Click, so it cannot share the others' environment.

@@ -2,6 +2,7 @@
 
 Each sequence is a folder with `groundtruth/`, and `input/` (images) or a video named `input.*`.
 The study of events also needs `event.txt`, with the start and end of the one true event in seconds.
+That of tracks takes the folders that have `gt.txt`, in MOT format.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import numpy as np
 
 from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbsdb_run
 from benchmarks.peers import PYBGS, frames_of
+from benchmarks.tracks import study_tracks
 from benchmarks.without import MECHANISMS
 from sbsdb_cli import find_events
 from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
@@ -67,7 +69,7 @@ PAPER_FORMS = (
     " --window all --no-stretch --polarity both",
 )
 STUDIES: dict[str, dict[str, Tool]] = {
-    "peers": sbsdb_with("") | {name: partial(peer, name) for name in PEERS},
+    "peers": sbsdb_with("") | {name: partial(peer, name) for name in ("Subtractor", *PEERS)},
     "window": sbsdb_with("--window 5", "--window 3", "--window 10"),
     "mechanisms": sbsdb_with("") | {f"without {name}": partial(without, name) for name in MECHANISMS},
     "copies": {name: partial(on_copy, coding) for name, coding in COPIES.items()},
@@ -121,13 +123,21 @@ def events_of(sequence: Path) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--study", nargs="+", choices=[*STUDIES, "plates", "events"], default=["peers"])
+    parser.add_argument(
+        "--study", nargs="+", choices=[*STUDIES, "plates", "events", "tracks"], default=["peers", "tracks"]
+    )
     arguments = parser.parse_args()
     sequences = sorted(truth.parent for truth in arguments.data.rglob("groundtruth"))
-    if not sequences:
-        sys.exit(f"{arguments.data}: no sequence with a groundtruth folder")
+    tracked = sorted(truth.parent for truth in arguments.data.rglob("gt.txt"))
+    if not sequences + tracked:
+        sys.exit(f"{arguments.data}: no sequence with a groundtruth folder or a gt.txt")
     with ThreadPoolExecutor(usable_cores()) as pool:
         for study in arguments.study:
+            if not (tracked if study == "tracks" else sequences):
+                continue
+            if study == "tracks":
+                study_tracks(tracked)
+                continue
             if study == "plates":
                 print_row("", "plate, mean", "plate, RMS", "median, mean", "median, RMS", is_header=True)
                 for sequence in sequences:

@@ -1,4 +1,4 @@
-"""Milliseconds a frame on one thread, for frames in memory: the Python API, then MOG2's `apply`.
+"""Milliseconds a frame on one thread, for frames in memory: `separate`, our `apply`, then MOG2's.
 
 python -m benchmarks.in_memory INPUT rgb|grey ROUNDS
 """
@@ -7,12 +7,15 @@ import itertools
 import statistics
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 
 from benchmarks.peers import frames_of
-from sbsdb_cli import separate
+from sbsdb_cli import Subtractor, separate
 
 MOST_BYTES = 2_000_000_000
 
@@ -27,14 +30,21 @@ def main(source: Path, colour: str, rounds: int) -> None:
         for result in separate(frames, threads=1):
             result.mask  # noqa: B018 - reading it computes it
 
-    def theirs() -> None:
-        subtractor = cv2.createBackgroundSubtractorMOG2()
+    def applying(make: Callable[[], Any]) -> None:
+        subtractor = make()
         for frame in frames:
             subtractor.apply(frame)
 
-    ours()  # starts numba
-    seconds: dict[object, list[float]] = {ours: [], theirs: []}
-    for _, run in itertools.product(range(rounds), (ours, theirs)):
+    ours()  # loads the kernels
+    seconds: dict[Callable[[], None], list[float]] = {
+        run: []
+        for run in (
+            ours,
+            partial(applying, Subtractor),
+            partial(applying, cv2.createBackgroundSubtractorMOG2),
+        )
+    }
+    for _, run in itertools.product(range(rounds), seconds):
         began = time.perf_counter()
         run()
         seconds[run].append(time.perf_counter() - began)

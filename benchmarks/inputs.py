@@ -1,4 +1,4 @@
-"""The benchmark's inputs. All but the noise are made from the sample clip, once."""
+"""The benchmark's inputs. All but the noise and the swarms are made from the sample clip, once."""
 
 import shutil
 from pathlib import Path
@@ -55,6 +55,36 @@ def _noise(size: str, frames: int) -> tuple[object, ...]:
     )
 
 
+def _panning(size: str, frames: int, bit_rate: str) -> tuple[object, ...]:
+    """To and fro over two streets, swaying and rolling a little."""
+    course = "crop=1024:576:'512+490*sin(n/60)':'224+80*sin(n/23)':exact=1"
+    streets = "split[a][b];[b]trim=start_frame=70,setpts=N/25/TB,vflip[c];[a]setpts=N/25/TB[d];[d][c]hstack"
+    return _camera(f"{streets},scale=2048:1024,rotate=0.02*sin(n/17),{course}", size, frames, bit_rate)
+
+
+def _swarm(across: int) -> tuple[object, ...]:
+    """So many squared dark dots, each circling in a cell of its own."""
+    cell = 1024 / across
+    phase = f"(N/6+floor(X/{cell})*2.4+floor(Y/{cell})*floor(X/{cell}+3))"
+    dx, dy = (
+        f"(mod({axis},{cell})-{cell / 2}-10*{turn}{phase})" for axis, turn in (("X", "sin"), ("Y", "cos"))
+    )
+    dots = f"color=gray:s=1024x1024:r=25,format=gray,geq='180-140*lt(hypot({dx},{dy}),4)',loop=-1:38"
+    return (
+        "-f",
+        "lavfi",
+        "-i",
+        f"{dots},{CAMERA_NOISE}",
+        "-frames:v",
+        380,
+        "-pix_fmt",
+        "yuv420p",
+        "-preset",
+        "veryfast",
+    )
+
+
+SWARMS = {f"swarm-{across**2}.mp4": _swarm(across) for across in (8, 16, 32)}
 RECIPES = {
     "jpegs": (*_filmed("null", "320:240", 1000), "-q:v", 3),
     "stack.tif": (*_filmed("null", "512:512", 400), "-pix_fmt", "gray16le"),
@@ -64,6 +94,9 @@ RECIPES = {
     "1080p-quiet.mp4": _camera(STILL_STREET, "1920:1080", 400, "4M"),
     "1080p-busy.mp4": _busy("1920:1080", 400, "4M"),
     "4k.mp4": _camera("null", "3840:2160", 250, "16M"),
+    "720p-panning.mp4": _panning("1280:720", 500, "3M"),
+    "1080p-panning.mp4": _panning("1920:1080", 400, "5M"),
+    **SWARMS,
     "noise-240p.mp4": _noise("320x240", 1000),
     "noise-1080p.mp4": _noise("1920x1080", 100),
 }

@@ -1,6 +1,6 @@
 """The plain script that a user of another library would write: read, subtract, save a PNG.
 
-python benchmarks/peers.py MOG2|KNN|CNT|SuBSENSE|PAWCS|decode INPUT FOLDER
+python benchmarks/peers.py MOG2|KNN|CNT|SuBSENSE|PAWCS|Subtractor|decode INPUT FOLDER
 """
 
 import os
@@ -31,6 +31,10 @@ def frames_of(source: Path) -> Iterator[Any]:
 def subtractor(name: str, folder: Path) -> Callable[[Any], Any]:
     import cv2
 
+    if name == "Subtractor":  # our own, in the very same script
+        from sbsdb_cli import Subtractor
+
+        return Subtractor(fps=25).apply
     if name in PYBGS:
         import pybgs
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.commands import SBSDB, peer, print_row, run_quietly, sbsdb_run
-from benchmarks.inputs import RECIPES, SAMPLE, generated
+from benchmarks.inputs import RECIPES, SAMPLE, SWARMS, generated
 from benchmarks.timing import Timing, side_by_side
 
 PEERS = ("MOG2", "KNN", "CNT", "decode")
@@ -70,11 +70,15 @@ class Bench:
                 shutil.rmtree(self._scratch, ignore_errors=True)
                 run_quietly(sbsdb_run(f"--method {method} --end 60 {extras}", source, self._masks))
             run_quietly(self._sbsdb("events", source, "--end", 60))
+            run_quietly(self._sbsdb("track", source, "--end", 60, "--map", self._scratch / "m.png"))
+        run_quietly(sbsdb_run("--camera moving --end 20", SAMPLE, self._scratch / "moving"))
 
     def masks(self) -> None:
         peers = self._arguments.peers
         print_row("input", "frames", "sbsdb", "frames/s", "peak MB", *peers, is_header=True)
-        for source in self._inputs("sample", *(name for name in RECIPES if "short" not in name)):
+        for source in self._inputs(
+            "sample", *(name for name in RECIPES if "short" not in name and name not in SWARMS)
+        ):
             able = [name for name in peers if name != "decode" or _is_video(source)]
             commands = {name: peer(name, source, self._masks) for name in able}
             times = self._time({"sbsdb": sbsdb_run("", source, self._masks), **commands})
@@ -127,6 +131,19 @@ class Bench:
                 f"{other.seconds:.2f} s, {_ratio(other.seconds, ours.seconds)}",
             )
 
+    def tracks(self) -> None:
+        print_row("input", "`run --objects`", "`track`", "with `--overlay` and `--map`", is_header=True)
+        for source in self._inputs("sample", "720p-busy.mp4", "1080p.mp4", *SWARMS):
+            track = self._sbsdb("track", source, "--out", self._scratch / "t.csv")
+            pictures = ["--overlay", f"{self._scratch}/o.mp4", "--map", f"{self._scratch}/m.png"]
+            commands = {
+                "run": self._sbsdb("run", source, "--objects", self._scratch / "o.csv"),
+                "track": track,
+                "drawn": track + pictures,
+            }
+            plain, *others = (one.seconds for one in self._time(commands).values())
+            print_row(source.name, f"{plain:.2f} s", *(f"{one:.2f} s, {one / plain:.2f}×" for one in others))
+
     def outputs(self) -> None:
         print_row("input", "output", "on top of the masks", "its encoder alone", "ratio", is_header=True)
         for source in self._inputs("720p-busy.mp4"):
@@ -145,12 +162,17 @@ class Bench:
                 print_row(source.name, f"`{title}`", f"{extra:.2f} s", *cells)
 
     def api(self) -> None:
-        print_row("input", "frames", "sbsdb", "MOG2", is_header=True)
+        print_row("input", "frames", "`separate`", "`apply`", "MOG2's `apply`", is_header=True)
         for source in self._inputs("jpegs", "1080p.mp4", "1080p-busy.mp4"):
             for colour in ("rgb", "grey"):
                 script = ["benchmarks.in_memory", str(source), colour, str(self._arguments.rounds)]
-                ours, other = map(float, run_quietly([sys.executable, "-m", *script]).split())
-                print_row(source.name, colour, f"{ours:.2f} ms", f"{other:.2f} ms, {_ratio(other, ours)}")
+                *ours, other = map(float, run_quietly([sys.executable, "-m", *script]).split())
+                print_row(
+                    source.name,
+                    colour,
+                    *(f"{one:.2f} ms" for one in ours),
+                    f"{other:.2f} ms, {_ratio(other, ours[1])}",
+                )
 
     def batch(self) -> None:
         folder = self._arguments.folder.absolute() / "clips"
@@ -183,7 +205,7 @@ class Bench:
             print_row(title, one.files, f"{one.seconds:.2f} s", f"{one.megabytes:.0f}")
 
 
-STUDIES = ("masks", "commands", "events", "outputs", "api", "batch", "scaling")
+STUDIES = ("masks", "commands", "events", "tracks", "outputs", "api", "batch", "scaling")
 
 
 def main() -> None:

@@ -12,13 +12,22 @@ from numpy.typing import ArrayLike
 from sbsdb_cli.analysis.activity import events_in
 from sbsdb_cli.analysis.events import Event
 from sbsdb_cli.analysis.result import Result, array_of
+from sbsdb_cli.analysis.survey import Survey
+from sbsdb_cli.analysis.tracks import Track
 from sbsdb_cli.core.errors import SbsdbError
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read import open_source
 from sbsdb_cli.read.arrays import array_source
 from sbsdb_cli.settings.declaring import OptionSet
-from sbsdb_cli.settings.options import EventOptions, InputOptions, PathName, RunOptions, Settings
+from sbsdb_cli.settings.options import (
+    EventOptions,
+    InputOptions,
+    PathName,
+    RunOptions,
+    Settings,
+    TrackOptions,
+)
 
 Clip = PathName | Iterable[ArrayLike]
 Keywords = ParamSpec("Keywords")
@@ -46,8 +55,17 @@ def _with_keywords(message: str) -> str:
 
 
 @contextmanager
-def _analysis(clip: Clip, options: Mapping[str, Any], allowed: type[OptionSet]) -> Iterator[Analysis]:
+def naming_keywords() -> Iterator[None]:
     try:
+        yield
+    except SbsdbError as error:
+        error.args = (_with_keywords(str(error)),)
+        raise
+
+
+@contextmanager
+def _analysis(clip: Clip, options: Mapping[str, Any], allowed: type[OptionSet]) -> Iterator[Analysis]:
+    with naming_keywords():
         allowed.check_names(options)
         settings = Settings(**options)
         if isinstance(clip, str | os.PathLike):
@@ -56,9 +74,6 @@ def _analysis(clip: Clip, options: Mapping[str, Any], allowed: type[OptionSet]) 
             source = array_source(clip, settings)
         with closing(source):
             yield (analysis := Analysis(source, settings, settings.threads or 0))
-    except SbsdbError as error:
-        error.args = (_with_keywords(str(error)),)
-        raise
     for warning in source.warnings + analysis.warnings:
         log.warning(_with_keywords(warning))
     if analysis.damage:
@@ -106,6 +121,22 @@ def find_events(clip: Clip, **options: Any) -> Generator[Event, None, None]:
             yield from events_in(running, analysis.settings, analysis.source.info)
 
     return _begun(events())
+
+
+@_taking(TrackOptions)
+def find_tracks(clip: Clip, **options: Any) -> Generator[Track, None, None]:
+    """Each object's track, with its path, its crossings and its figures, in the order of their numbers."""
+
+    def tracks() -> Generator[Track | None, None, None]:
+        with ExitStack() as stack:
+            analysis = stack.enter_context(_analysis(clip, options, TrackOptions))
+            running = stack.enter_context(analysis.running(lambda result: result.blobs))
+            survey = Survey(analysis.settings, analysis.source.info, analysis.places, keeps_paths=True)
+            yield None
+            yield from (track for result in running for entry in survey.add(result) for track in entry.ended)
+            yield from (track for entry in survey.finish() for track in entry.ended)
+
+    return _begun(tracks())
 
 
 @_taking(InputOptions)

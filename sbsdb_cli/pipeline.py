@@ -14,7 +14,7 @@ from sbsdb_cli.methods.confinement import Confinement, Uncropped
 from sbsdb_cli.methods.sampling import describe, whole_clip
 from sbsdb_cli.read import Source
 from sbsdb_cli.read.reference import Reference
-from sbsdb_cli.read.regions import watched_pixels
+from sbsdb_cli.read.regions import places_of, watched_pixels
 from sbsdb_cli.read.source import RereadableSource
 from sbsdb_cli.runtime.limits import check_memory, usable_cores
 from sbsdb_cli.runtime.threads import Queue, mapped, read_ahead, workers, write_behind
@@ -41,6 +41,7 @@ class Analysis:
         self._opening: Future[list[Frame]] | None = None
         self._reference = None if settings.reference is None else Reference(settings.reference, source)
         self.watched = watched_pixels(settings, first.luma.shape, source.name)
+        self.places = places_of(settings, first.luma.shape, source.name)
         self._confinement = None if self.watched is None else Confinement(self.watched)
         self._extent = self._confinement.extent if self._confinement else Extent(first.luma.size)
         batch = 1 if source.info.is_live else min(max(BATCH_BYTES // first.nbytes, 1), LARGEST_BATCH)

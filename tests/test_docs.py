@@ -24,7 +24,7 @@ LAYERS = [
     {"read", "write"},
     {"pipeline"},
     {"jobs", "api", "evaluation"},
-    {"cli"},
+    {"cli", "subtractor"},
 ]
 
 

@@ -24,6 +24,7 @@ ROUNDS = {
     "fixed": [(100, 2000), (100, 3000), (200, 6000), *[(300, 8000)] * 15],
     "moving": [(100, 1000), (100, 2000), *[(300, 4500)] * 8],
 }
+FURTHER_ROUNDS, FURTHER_PACE = [(150, 1500), *[(260, 5500)] * 4], 0.15  # of the usual learning rate
 REMEMBERED_ROUNDS = 12
 SEEDS_APART = 1_000_000  # between the scenes of two runs
 
@@ -33,25 +34,30 @@ SEEDS_APART = 1_000_000  # between the scenes of two runs
 @click.argument("out", type=click.Path(dir_okay=False, writable=True, path_type=Path))
 @click.option("--share", type=click.FloatRange(0.001), default=1.0, help="Of the usual scenes and steps.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Of the scenes and of the first weights.")
-def train(camera: str, out: Path, share: float, seed: int) -> None:
+@click.option("--further", is_flag=True, help="Go on gently from the shipped weights, as for a new trouble.")
+def train(camera: str, out: Path, share: float, seed: int, further: bool) -> None:
     """Write the weights to OUT, a .npz file, after each round.
 
     The fixed judge starts from nothing, and the moving one from the package's fixed one.
     """
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # a second thread gains only a sixth
-    scenes, steps = np.ceil(np.multiply(ROUNDS[camera], share)).astype(int).T.tolist()
+    scenes, steps = (
+        np.ceil(np.multiply(FURTHER_ROUNDS if further else ROUNDS[camera], share)).astype(int).T.tolist()
+    )
     firsts = (seed * SEEDS_APART + np.cumsum([0, *scenes])).tolist()
     memory = deque[list[Examples]](maxlen=REMEMBERED_ROUNDS)
     network = Network()
-    if camera == "moving":
+    if further:
+        network.start_from(shipped_weights(camera), [])
+    elif camera == "moving":
         network.start_from(shipped_weights("fixed"), [DISSENT, CHANGE_AS_FILMED])
-    fitter, began = Fitter(network, sum(steps), seed), time.monotonic()
+    fitter, began = Fitter(network, sum(steps), seed, FURTHER_PACE if further else 1), time.monotonic()
     with ProcessPoolExecutor(max(1, usable_cores() - 1), get_context("spawn")) as pool:
 
         def order(index: int) -> Iterator[Examples | None]:
             # Weights of 0 give even odds, so at first all that changes is suspected.
-            make = partial(examples_from_seed, camera=camera, weights=fitter.weights * (index > 1))
+            make = partial(examples_from_seed, camera=camera, weights=fitter.weights * (further or index > 1))
             return pool.map(make, range(firsts[index], firsts[index + 1]) if index < len(steps) else ())
 
         ordered = order(0)

@@ -61,7 +61,7 @@ def loss_of(odds: Tensor, blocks: Tensor, planes: Tensor, labels: Tensor) -> Ten
 class Fitter:
     """The learning rate falls to 0 over all the steps that will be asked for."""
 
-    def __init__(self, network: Network, all_steps: int, seed: int) -> None:
+    def __init__(self, network: Network, all_steps: int, seed: int, pace: float) -> None:
         self._network, self._random = network, np.random.default_rng(seed)
         self._average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS))
         optimisers = (
@@ -70,7 +70,7 @@ class Fitter:
         )
         self._schedules = [
             torch.optim.lr_scheduler.LambdaLR(
-                one, lambda step: min((step + 1) / WARMING_STEPS, 1 - step / all_steps)
+                one, lambda step: pace * min((step + 1) / WARMING_STEPS, 1 - step / all_steps)
             )
             for one in optimisers
         ]

@@ -44,20 +44,18 @@ def measure_runs(runs: Array, labels: Array, stride: int, table: Array) -> None:
         table[label, Y] /= table[label, AREA]
 
 
-def keeps_all(settings: Settings) -> bool:
-    return settings.min_area <= 1 and settings.max_area is None
+def table_of(components: Components) -> Array:
+    table = np.zeros((components.count, len(Blob._fields)))
+    measure_runs(*components.runs, table)
+    return table
 
 
 def keep_selected(mask: Array, settings: Settings) -> Array:
-    """Erase from the mask what is too small or too large, and give the table of the rest."""
-    components = Components(mask)
-    table = np.zeros((components.count, len(Blob._fields)))
-    measure_runs(*components.runs, table)
-    unwanted = (table[:, AREA] < settings.min_area) | (table[:, AREA] > (settings.max_area or mask.size))
-    if not unwanted.any():
-        return table
-    components.erase(unwanted, mask)
-    return table[~unwanted]
+    """The mask, with what is too small or too large erased."""
+    if settings.min_area > 1 or settings.max_area is not None:
+        areas = (components := Components(mask)).areas()
+        components.erase((areas < settings.min_area) | (areas > (settings.max_area or mask.size)), mask)
+    return mask
 
 
 def boxes_of(table: Array) -> Array:

@@ -1,8 +1,10 @@
 """What is known of one frame, as the Python API gives it."""
 
-from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected, keeps_all
+from sbsdb_cli.analysis.objects import Blob, blobs_of, keep_selected, table_of
+from sbsdb_cli.analysis.tracking.bodies import Blobs, blobs_in
 from sbsdb_cli.core.frames import Array, Picture
 from sbsdb_cli.core.separation import Appearance, Separation, lazy
+from sbsdb_cli.imaging.components import Components
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.settings.options import Settings
 
@@ -29,14 +31,9 @@ class Result:
         return f"Result(number={self.number}, time={self.time:g})"
 
     @lazy
-    def _selected(self) -> tuple[Array, Array | None]:
-        mask = self.separation.mask()
-        return mask, None if keeps_all(self._settings) else keep_selected(mask, self._settings)
-
-    @property
     def mask(self) -> Array:
         """uint8 (height, width): 255 on objects and 0 elsewhere."""
-        return self._selected[0]
+        return keep_selected(self.separation.mask(), self._settings)
 
     @property
     def mask_picture(self) -> Picture:
@@ -45,8 +42,13 @@ class Result:
     @lazy
     def table(self) -> Array:
         """`objects` as a float array, with a row for each."""
-        mask, table = self._selected
-        return keep_selected(mask, self._settings) if table is None else table
+        return table_of(Components(self.mask))
+
+    @lazy
+    def blobs(self) -> Blobs:
+        """The objects, as the tracker takes them."""
+        components = Components(self.mask)
+        return blobs_in(table_of(components), components, self.appearance)
 
     @lazy
     def appearance(self) -> Appearance:

@@ -11,6 +11,7 @@ from sbsdb_cli.cli.events import events
 from sbsdb_cli.cli.preview import preview
 from sbsdb_cli.cli.report import tell
 from sbsdb_cli.cli.run import run
+from sbsdb_cli.cli.track import track
 from sbsdb_cli.core.errors import SbsdbError, SettingsError
 from sbsdb_cli.core.version import VERSION
 from sbsdb_cli.filenames.names import URL, shown, without_passwords
@@ -32,12 +33,12 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, events, preview, background, evaluate],
+    commands=[run, events, track, preview, background, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)
 def sbsdb() -> None:
-    """Separate moving objects from the background in fixed-camera video.
+    """Separate moving objects from the background in video.
 
     \b
     Example:

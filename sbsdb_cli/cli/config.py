@@ -27,13 +27,26 @@ def _beside(folder: Path, name: str) -> str:
     return str(folder / name) if name and not URL.match(name) else name
 
 
+def _as_region(value: Any, folder: Path) -> str:
+    text = ",".join(map(str, _flattened(value)))
+    return _beside(folder, text) if names_a_file(text) else text
+
+
 def _as_flag_value(key: str, value: Any, option: click.Option, folder: Path) -> Any:
     """What the user would have typed. Pictures are found from the file's own folder."""
     if option.is_flag != isinstance(value, bool):
         raise SettingsError(f"{key} must {'' if option.is_flag else 'not '}be true or false")
+    if key in ("line", "zone"):
+        named = (
+            list(value.items())
+            if isinstance(value, dict)
+            else [str(item).partition("=")[::2] for item in _flattened(value)]
+        )
+        return [f"{name}={_as_region(item, folder)}" for name, item in named]
     if option.multiple:
-        texts = [",".join(map(str, _flattened(region))) for region in listed_regions(value)]
-        return [_beside(folder, text) if names_a_file(text) else text for text in texts]
+        return [_as_region(region, folder) for region in listed_regions(value)]
+    if key == "ground":
+        return ",".join(map(str, _flattened(value)))
     if isinstance(value, list | dict) and key != "blocks":
         raise SettingsError(f"{key} takes one value")
     if key == "reference":
@@ -56,12 +69,17 @@ def _defaults(document: dict[str, Any], context: click.Context, folder: Path) ->
     group = context.find_root().command
     assert isinstance(group, click.Group)
     commands = {name: _options_of(command) for name, command in group.commands.items()}
-    tables = {key: document.pop(key) for key in list(document) if isinstance(document[key], dict)}
+    known = {key for options in commands.values() for key in options}
+    tables = {
+        key: document.pop(key)
+        for key in list(document)
+        if isinstance(document[key], dict) and (key in commands or key not in known)
+    }
     for name in tables:
         if name not in commands:
             raise SettingsError(f"unknown table [{name}]{suggestion(name, commands)}")
         tables[name] = _checked(tables[name], commands[name], f" in [{name}]")
-    common = _checked(document, {key for options in commands.values() for key in options}, "")
+    common = _checked(document, known, "")
     options = _options_of(context.command)
     return {
         str(options[key].name): _as_flag_value(key, value, options[key], folder)

@@ -21,6 +21,6 @@ def events(**given: Any) -> int:
       sbsdb events input.avi --min-area 200 --clips clips/
       sbsdb events night/*.mp4 --exclude 0,0,320,40 > events.csv
     """
-    if given["out"] == STANDARD_STREAM:
-        given["out"] = None
+    if given["out"] in (None, STANDARD_STREAM):
+        return execute("events", given | {"out": None}, "events")
     return execute("events", given)

@@ -21,7 +21,8 @@ from sbsdb_cli.jobs.job import Job, Observer, Summary, Task
 from sbsdb_cli.jobs.planning import Plan
 from sbsdb_cli.runtime.process import BY_SIGNAL, exit_by_signal, stop_signals
 from sbsdb_cli.settings.options import Settings
-from sbsdb_cli.write.kinds import EVENTS, KINDS
+from sbsdb_cli.write.kinds import KINDS
+from sbsdb_cli.write.tables import Layout
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -60,7 +61,7 @@ def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
 
 def _do_here(job: Job, is_live: bool, report: Report) -> None:
     name = shown(job.input.name)
-    observer = Observer(report.advance, lambda event: report.event(name, event), report.say)
+    observer = Observer(report.advance, lambda row: report.rows(name, [row]), report.say)
     with _ending_on_signal(observer.stop, report) if is_live else nullcontext(), report.showing("frames"):
         from sbsdb_cli.jobs.performing import perform  # late, so that --help and usage errors need no NumPy
 
@@ -92,16 +93,16 @@ def _do_on_workers(plan: Plan, asked: int | None, scheduler: str | None, report:
             report.finished(early[place][0], outcome.summary)
             report.advance(len(plan))
             while due in early:
-                name, (summary, events) = early.pop(due)
-                for event in events:
-                    report.event(name, event)
+                name, (summary, rows) = early.pop(due)
+                report.rows(name, rows)
                 report.data(name, summary)
                 due += 1
     report.total()
 
 
-def execute(task: Task, options: dict[str, Any]) -> int:
-    """`options` is all that Click has read."""
+def execute(task: Task, options: dict[str, Any], printed: str = "") -> int:
+    """`options` is all that Click has read. `printed` is the kind of table that all inputs share on standard
+    output, if any."""
     given = {name: value for name, value in options.items() if value not in (None, False, ())}
     paths = {name: given[kind.key] for name, kind in KINDS.items() if kind.task == task and kind.key in given}
     settings = Settings(**{name: given[name] for name in Settings.declared() if name in given})
@@ -123,13 +124,16 @@ def execute(task: Task, options: dict[str, Any]) -> int:
     scheduler = given.get("scheduler")
     if scheduler is not None and (piped or plan.is_live):
         raise SettingsError("a cluster can neither read a live input nor write to standard output")
-    prints_events = task == "events" and EVENTS not in paths
-    if piped or prints_events or "json" in given:
+    if piped or printed or "json" in given:
         check_standard_output()
     if sys.stdin is None and STANDARD_STREAM in names:
         raise InputError("standard input is closed")
-    has_pictures = prints_events and any(map(is_sequence, inputs))
-    report = Report("quiet" in given, "json" in given, prints_events, bool(piped), has_pictures)
+    layout = Layout(
+        ".json" * ("json" in given),
+        bool(printed) and any(map(is_sequence, inputs)),
+        zones=list(dict(settings.zone)),
+    )
+    report = Report("quiet" in given, bool(piped), printed, layout)
     if len(plan) == 1 and scheduler is None:
         _do_here(next(iter(plan)), plan.is_live, report)
     else:

@@ -9,7 +9,6 @@ import click
 from sbsdb_cli.cli.config import load_config
 from sbsdb_cli.settings.declaring import Option, in_words
 from sbsdb_cli.settings.options import FINDING, INPUT, METHOD, OPTIONS_OF, PUBLISHED
-from sbsdb_cli.settings.parsers import REGION
 from sbsdb_cli.write.kinds import KINDS
 
 Groups = dict[str, list[click.Option]]
@@ -25,7 +24,7 @@ def flag(declaration: str, text: str, shown_default: str = "", **details: Any) -
 def _flag_of(option: Option[Any, Any]) -> click.Option:
     declaration = f"{option.flag} {option.parser.placeholder}"
     default = option.shown or in_words(option.default)
-    return flag(declaration, option.help, default, multiple=option.parser is REGION)
+    return flag(declaration, option.help, default, multiple=bool(option.parser.listed))
 
 
 def outputs_of(task: str, **details: Any) -> list[click.Option]:

@@ -4,15 +4,17 @@ from typing import Any
 
 from sbsdb_cli.cli.execution import execute
 from sbsdb_cli.cli.options import JSON_SUMMARY, job_command, outputs_of
-from sbsdb_cli.settings.options import EVENTS, OUTPUT
+from sbsdb_cli.settings.options import EVENTS, OUTPUT, TRACKS
 
 
-@job_command("preview", {OUTPUT: [*outputs_of("preview", required=True), JSON_SUMMARY], EVENTS: []})
+@job_command(
+    "preview", {OUTPUT: [*outputs_of("preview", required=True), JSON_SUMMARY], EVENTS: [], TRACKS: []}
+)
 def preview(**given: Any) -> int:
     """Draw one picture that shows what the settings do.
 
-    It has a frame with the regions and pixel coordinates, that frame's background, difference and mask, and
-    when and where things happened in the clip.
+    It has a frame with the regions, lines, zones and pixel coordinates, that frame's background, difference
+    and mask, and when and where things happened in the clip.
 
     \b
     Example:

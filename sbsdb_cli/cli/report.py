@@ -10,11 +10,10 @@ from typing import Any
 
 import click
 
-from sbsdb_cli.analysis.events import EventRow
 from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Summary
-from sbsdb_cli.write.tables import EventsWriter, standard_output
+from sbsdb_cli.write.tables import Layout, Listing, standard_output, table_writer
 
 LISTED_OUTPUTS = 6
 
@@ -45,13 +44,10 @@ def _described(summary: Summary) -> str:
 class Report:
     """Messages and the bar go to standard error, and data to standard output."""
 
-    def __init__(
-        self, is_quiet: bool, as_json: bool, prints_events: bool, is_piped: bool, has_pictures: bool
-    ) -> None:
-        self._is_quiet, self._prints_summaries = is_quiet, as_json and not prints_events
-        self._events = (
-            EventsWriter(standard_output(), ".json" * as_json, has_pictures) if prints_events else None
-        )
+    def __init__(self, is_quiet: bool, is_piped: bool, printed: str, layout: Layout) -> None:
+        """`printed` is the kind of the table on standard output, if any."""
+        self._is_quiet, self._prints_summaries = is_quiet, layout.suffix == ".json" and not printed
+        self._table: Listing | None = table_writer(printed, standard_output(), layout) if printed else None
         self._has_bar = sys.stderr.isatty() and not is_quiet and not (is_piped and os.isatty(1))
         self._bar: Any = None
         self.counts = dict.fromkeys(("done", "skipped", "failed"), 0)
@@ -69,8 +65,8 @@ class Report:
             if self._bar is not None:
                 self._bar.close()
                 self._bar = None
-            if self._events and (self._events.has_begun or any(self.counts.values())):
-                self._events.close()
+            if self._table and (self._table.has_begun or any(self.counts.values())):
+                self._table.close()
 
     @contextmanager
     def _printing(self) -> Iterator[None]:
@@ -91,10 +87,10 @@ class Report:
             with self._printing():
                 tell(message)
 
-    def event(self, name: str, row: EventRow) -> None:
-        if self._events:
+    def rows(self, name: str, rows: list[Any]) -> None:
+        if self._table:
             with self._printing():
-                self._events.write(name, row)
+                self._table.write(name, rows)
 
     def data(self, name: str, summary: Summary) -> None:
         if self._prints_summaries:

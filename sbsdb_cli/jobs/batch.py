@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sbsdb_cli.analysis.events import EventRow
+from sbsdb_cli.analysis.tracks import Track
 from sbsdb_cli.core.errors import ClusterLostError, SbsdbError, cause_of
 from sbsdb_cli.jobs.job import Job, Observer, Summary
 from sbsdb_cli.runtime.limits import memory_at_hand, usable_cores
@@ -21,7 +22,7 @@ WORKER_DEATHS = ("BrokenProcessPool", "KilledWorker")
 
 class Outcome(NamedTuple):
     summary: Summary
-    events: list[EventRow]
+    rows: list[EventRow | Track]  # of the table that may be printed
 
 
 def share_cores(asked: int | None, jobs: int) -> tuple[int, int]:
@@ -74,11 +75,11 @@ def attempt(job: Job) -> Outcome:
     """Runs on a worker."""
     from sbsdb_cli.jobs.performing import perform  # the process that only plans and reports needs no NumPy
 
-    events: list[EventRow] = []
+    rows: list[EventRow | Track] = []
     try:
-        return Outcome(perform(job, Observer(on_event=events.append)), events)
+        return Outcome(perform(job, Observer(on_row=rows.append)), rows)
     except Exception as error:
-        return Outcome(_failure(job, error), events)
+        return Outcome(_failure(job, error), rows)
 
 
 def outcomes(executor: Executor, jobs: Iterable[Job], most: int) -> Iterator[tuple[int, Job, Outcome]]:

@@ -6,10 +6,11 @@ from threading import Event as Flag
 from typing import Literal
 
 from sbsdb_cli.analysis.events import EventRow
+from sbsdb_cli.analysis.tracks import Track
 from sbsdb_cli.filenames.names import Input
 from sbsdb_cli.settings.options import Settings
 
-Task = Literal["run", "background", "events", "preview"]
+Task = Literal["run", "background", "events", "track", "preview"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Summary:
     fps: float | None = None  # the rate that was used
     objects: int | None = None  # summed over the frames
     events: int | None = None
+    tracks: int | None = None
+    crossings: dict[str, dict[str, int]] | None = None  # by line and direction
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,6 @@ class Observer:
     """Follows a job from within its process."""
 
     on_frame: Callable[[int | None], None] = lambda expected: None  # with the number of frames expected
-    on_event: Callable[[EventRow], None] = lambda row: None
+    on_row: Callable[[EventRow | Track], None] = lambda row: None  # of the table that may be printed
     on_message: Callable[[str], None] = lambda message: None
     stop: Flag = field(default_factory=Flag)  # set it to end a live input

@@ -49,6 +49,5 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
         [*notes, *source.notes, *analysis.notes, *tasks.notes],
         warnings,
         fps=float(info.rate),
-        objects=tasks.object_count,
-        events=tasks.event_count,
+        **tasks.counts,
     )

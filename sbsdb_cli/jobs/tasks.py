@@ -4,6 +4,7 @@ import bisect
 from array import array
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from sbsdb_cli.analysis.activity import Activity, events_in
 from sbsdb_cli.analysis.events import TOLERANCE, Event, EventRow
@@ -30,12 +31,13 @@ class Tasks:
         self._source = source = analysis.source
         self._origin = provenance.origin(source.stems)
         names = {kind: name for kind, name in job.outputs.items() if kind != CLIPS}
-        self._outputs = Outputs(names, source.info, self._origin, job.overwrite, job.threads)
+        self._outputs = Outputs(
+            names, source.info, self._origin, job.overwrite, job.threads, list(dict(job.settings.zone))
+        )
         self.written: list[str] = []
         self.notes: list[str] = []
         self.warnings = self._outputs.warnings
-        self.object_count: int | None = None
-        self.event_count: int | None = None
+        self.counts: dict[str, Any] = {}  # fields of the Summary
 
     def _record(self) -> Record:
         analysis = self.analysis
@@ -63,7 +65,7 @@ class Tasks:
 
             def write_and_count() -> None:
                 write()
-                self.object_count = (self.object_count or 0) + count
+                self.counts["objects"] = self.counts.get("objects", 0) + count
 
             return write_and_count
 
@@ -71,7 +73,7 @@ class Tasks:
         is_heavy = not all(kind.is_mask or kind.table for kind in kinds.values())
         with self.analysis.running() as results, self._outputs:
             self.analysis.write_each(results, prepare, is_heavy)
-            self.notes.append(f"{counted(self.object_count or 0, 'object')} found, summed over the frames")
+            self.notes.append(f"{counted(self.counts['objects'], 'object')} found, summed over the frames")
             self._commit()
 
     def background(self) -> None:
@@ -97,9 +99,9 @@ class Tasks:
                 events.append(event)
                 limits = (event.start_frame, event.end_frame) if source.stems else ()
                 row = EventRow(event, tuple(source.files[number - 1].name for number in limits))
-                self._outputs.write(job.input.label or source.name, {EVENTS: row})
-                self._observer.on_event(row)
-            self.event_count = len(events)
+                self._outputs.write(job.input.label or source.name, {EVENTS: [row]})
+                self._observer.on_row(row)
+            self.counts["events"] = len(events)
             self.notes.append(counted(len(events), "event"))
             if clips and (job.allow_damaged or not self.analysis.damage):
                 self._cut(clips, events, times)
@@ -122,16 +124,30 @@ class Tasks:
         self.written += names
         self.warnings += clips.warnings
 
+    def track(self) -> None:
+        from sbsdb_cli.jobs.surveying import Surveying  # most runs never need it
+
+        job, analysis = self._job, self.analysis
+        surveying = Surveying(job, analysis, self._outputs, self._observer.on_row)
+        keep_freed_memory()
+        with analysis.running() as results, self._outputs:
+            analysis.write_each(results, surveying.prepare, surveying.is_heavy)
+            surveying.finish()
+            self.notes, self.counts = surveying.notes, surveying.counts
+            self._commit()
+
     def preview(self) -> None:
-        from sbsdb_cli.write.preview import draw_preview  # slow to import, and most runs never need it
+        from sbsdb_cli.write.figures.preview import draw_preview  # slow to import, and most runs never need it
 
         source, settings, analysis = self._source, self._job.settings, self.analysis
         with analysis.running(lambda result: result.table) as results, self._outputs:
             activity = Activity(results, settings, source.info)
             if not activity.holds(settings.at):
                 raise InputError(f"{source.name}: --at lies outside {activity.extent}")
-            sheet = draw_preview(source.name, source.info, settings, activity, analysis.watched)
+            sheet = draw_preview(
+                source.name, source.info, settings, activity, analysis.watched, analysis.places
+            )
             self._outputs.write(activity.chosen.separation.frame, {PREVIEW: sheet})
-            self.event_count = len(activity.events)
-            self.notes += [counted(self.event_count, "event"), f"shows frame {activity.chosen.number}"]
+            self.counts["events"] = len(activity.events)
+            self.notes += [counted(len(activity.events), "event"), f"shows frame {activity.chosen.number}"]
             self._commit()

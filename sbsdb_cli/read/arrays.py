@@ -21,7 +21,7 @@ NAME = "frames"
 COLOUR_CHANNELS = (3, 4)
 
 
-def _pixels(frame: Any, number: int) -> Array:
+def checked_pixels(frame: Any, number: int) -> Array:
     with reported_as(InputError, f"{NAME}: frame {number} is not an array"):
         pixels = np.asarray(frame)
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
@@ -48,14 +48,14 @@ class _SequenceSource(PageSource):
 
     def _pages(self, numbers: Iterable[int], decoder: StillDecoder) -> Pages:
         for number in numbers:
-            yield number, (_pixels(self._frames[number - 1], number), Orientation())
+            yield number, (checked_pixels(self._frames[number - 1], number), Orientation())
 
 
 def _iterator_source(arrays: Iterator[Any], settings: Settings) -> Source:
     rate, decoder = settings.fps or ASSUMED_RATE, StillDecoder()
 
     def frame_of(number: int, array: Any) -> Frame:
-        if needs_scale(pixels := _pixels(array, number)):
+        if needs_scale(pixels := checked_pixels(array, number)):
             raise InputError(
                 f"{NAME}: the range of {pixels.dtype} pixels cannot be known from an iterator; "
                 "give a list or an array, or convert them to uint8 or uint16"

@@ -1,11 +1,12 @@
-"""Rectangles, polygons and mask pictures -> the pixels to watch."""
+"""Rectangles, circles, polygons and mask pictures -> their pixels."""
 
 import numpy as np
 
+from sbsdb_cli.analysis.places import Line, Places
 from sbsdb_cli.core.errors import InputError, reported_as
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.settings.options import Settings
-from sbsdb_cli.settings.parsers import RECTANGLE_NUMBERS, Region
+from sbsdb_cli.settings.parsers import CIRCLE, CIRCLE_NUMBERS, RECTANGLE_NUMBERS, Region
 
 RGBA_CHANNELS = 4
 
@@ -29,6 +30,9 @@ def _picture(name: str) -> Array:
 
 
 def _drawn(numbers: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    if len(numbers) == CIRCLE_NUMBERS:
+        (x, y, radius), (rows, columns) = numbers, np.indices(shape, sparse=True)
+        return (columns - x) ** 2 <= radius**2 - (rows - y) ** 2
     if len(numbers) == RECTANGLE_NUMBERS:
         left, top, width, height = numbers
         pixels = np.zeros(shape, bool)
@@ -43,7 +47,10 @@ def _drawn(numbers: tuple[int, ...], shape: tuple[int, ...]) -> Array:
 
 def _pixels_of(region: Region, shape: tuple[int, ...], source: str) -> Array:
     if isinstance(region, tuple):
-        name, pixels = ",".join(map(str, region)), _drawn(region, shape)
+        name, pixels = (
+            CIRCLE * (len(region) == CIRCLE_NUMBERS) + ",".join(map(str, region)),
+            _drawn(region, shape),
+        )
     elif isinstance(region, str):
         name, pixels = region, _bright(_picture(region))
     else:
@@ -69,3 +76,13 @@ def watched_pixels(settings: Settings, shape: tuple[int, ...], source: str) -> A
     if not watched.any():
         raise InputError(f"{source}: --exclude leaves no pixel to watch")
     return None if watched.all() else watched
+
+
+def places_of(settings: Settings, shape: tuple[int, ...], source: str) -> Places:
+    lines = [Line(name, complex(*ends[:2]), complex(*ends[2:])) for name, ends in settings.line]
+    for line in lines:
+        if not line.meets_frame(shape):
+            raise InputError(f"{source}: the line {line.name} lies outside the {shape[1]}x{shape[0]} frame")
+    return Places(
+        lines, {name: _pixels_of(region, shape, f"{source}: --zone {name}") for name, region in settings.zone}
+    )

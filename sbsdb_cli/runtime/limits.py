@@ -9,6 +9,7 @@ from sbsdb_cli.core.errors import InputError
 
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
+MAX_COUNT = 1000  # individuals in an arena
 MAX_WINDOW = 256
 MAX_BLOCKS = 32  # each way
 CONTAINER_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")

@@ -1,13 +1,13 @@
 """How an option is declared. Its flag, help, config key, API type and place in records follow from that."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, dataclass_transform
 
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.filenames.names import without_passwords
-from sbsdb_cli.settings.parsers import REGION, Parser, listed_regions
+from sbsdb_cli.settings.parsers import Parser
 
 Given = TypeVar("Given")
 Held = TypeVar("Held")
@@ -47,9 +47,11 @@ class Option(Generic[Given, Held]):
         return vars(options).get(self.name, self.default_in(options))
 
     def __set__(self, options: object, value: Given) -> None:
-        is_list = self.parser is REGION
+        listed = self.parser.listed
         vars(options)[self.name] = (
-            tuple(map(self._parsed, listed_regions(value))) if is_list else self._parsed(value)
+            tuple(self._read(self.parser.parse, item) for item in self._read(listed, value))
+            if listed
+            else self._read(self.parser.parse, value)
         )
 
     def default_in(self, options: Any) -> Any:
@@ -58,9 +60,9 @@ class Option(Generic[Given, Held]):
     def applies_to(self, method: str) -> bool:
         return method in (self.methods or method).split()
 
-    def _parsed(self, value: Any) -> Any:
+    def _read(self, parse: Callable[[Any], Any], value: Any) -> Any:
         try:
-            return self.parser.parse(value)
+            return parse(value)
         except (ArithmeticError, TypeError, ValueError):
             shown = " ".join(without_passwords(str(value)).split())
             shown = shown if len(shown) <= LONGEST_QUOTE else f"{shown[:LONGEST_QUOTE]}..."

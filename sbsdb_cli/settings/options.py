@@ -2,14 +2,15 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, get_args
 
 from sbsdb_cli.core.choices import Basis, Polarity
 from sbsdb_cli.core.errors import SettingsError
-from sbsdb_cli.runtime.limits import MAX_WINDOW
+from sbsdb_cli.runtime.limits import MAX_COUNT, MAX_WINDOW
 from sbsdb_cli.settings.declaring import Option, OptionSet, Plain
+from sbsdb_cli.settings.geometry import GROUND, LINE, ZONE, check_geometry
 from sbsdb_cli.settings.parsers import (
     BLOCKS,
     PATH,
@@ -30,7 +31,7 @@ MIN_DURATION = 0.2  # seconds, of an event
 
 # The headings of --help.
 INPUT, FINDING, METHOD, PUBLISHED = "Input", "What to find", "Method", "For --method paper and eigen"
-EVENTS, OUTPUT = "Events", "Output"
+EVENTS, TRACKS, OUTPUT = "Events", "Tracks", "Output"
 
 MethodName = Literal["diffusion", "paper", "eigen"]
 Camera = Literal["auto", "fixed", "moving"]
@@ -38,6 +39,7 @@ PathName = str | os.PathLike[str]
 When = int | float | str  # a frame number, seconds, or "1:30"
 OneRegion = PathName | Sequence[float] | Sequence[Sequence[float]] | Any  # the last is an array
 Regions = Option[OneRegion | Sequence[OneRegion], tuple[Region, ...]]
+Named = Option[str | Sequence[str] | Mapping[str, OneRegion], tuple[tuple[str, Any], ...]]
 Automatic = Option[float | Literal["auto"], float | None]
 
 
@@ -65,7 +67,8 @@ class InputOptions(OptionSet):
     roi: Regions = Option(
         REGION,
         FINDING,
-        "Look only here: x,y,width,height, a polygon x1,y1,x2,y2,x3,y3,... or a mask picture. Repeatable.",
+        "Look only here: x,y,width,height, a polygon x1,y1,x2,y2,x3,y3,..., circle:x,y,radius or a mask "
+        "picture. Repeatable.",
         (),
     )
     exclude: Regions = Option(
@@ -173,7 +176,28 @@ class ClipOptions(EventOptions):
     pad: Plain[float] = Option(SECONDS, EVENTS, "What a clip shows before and after its event.", 1.0)
 
 
-class PreviewOptions(EventOptions):
+class PlaceOptions(OptionSet):
+    line: Named = Option(LINE, TRACKS, "Count what crosses this line, by direction. Repeatable.", ())
+    zone: Named = Option(ZONE, TRACKS, "Count entries to this region, and the time inside. Repeatable.", ())
+
+
+class TrackOptions(PlaceOptions, RunOptions):
+    count: Plain[int | None] = Option(
+        number(int, "N", 1, MAX_COUNT), TRACKS, "There are exactly so many individuals, which never leave."
+    )
+    scale: Plain[float | None] = Option(
+        number(float, "X", above=0),
+        TRACKS,
+        "Units, such as metres, for each pixel; for distances and speeds.",
+    )
+    ground: Option[str | Sequence[Any], tuple[float, ...] | None] = Option(
+        GROUND,
+        TRACKS,
+        "Instead, for a slanted view: four pixels and their places on the ground, as 'x,y=X,Y ...'.",
+    )
+
+
+class PreviewOptions(PlaceOptions, EventOptions):
     at: Option[When, Position | None] = Option(
         POSITION, OUTPUT, "The frame to show.", shown="the one with the most motion"
     )
@@ -183,11 +207,12 @@ OPTIONS_OF: dict[str, type[OptionSet]] = {
     "background": InputOptions,
     "run": RunOptions,
     "events": ClipOptions,
+    "track": TrackOptions,
     "preview": PreviewOptions,
 }
 
 
-class Settings(ClipOptions, PreviewOptions):
+class Settings(ClipOptions, PreviewOptions, TrackOptions):
     """All that decides a result, but for the input."""
 
     def __init__(self, **given: Any) -> None:
@@ -207,6 +232,11 @@ class Settings(ClipOptions, PreviewOptions):
         flag = "--freeze" if self.freeze else "--reference"
         if self.camera == "moving" and (self.freeze or self.reference):
             raise SettingsError(f"{flag} needs a fixed camera")
+        if self.scale and self.ground:
+            raise SettingsError("give --scale or --ground, not both")
+        check_geometry(self.line, self.zone, self.ground)
+        if self.count and self.method == "diffusion":  # an individual that sleeps is still there
+            vars(self).setdefault("absorb_after", math.inf)
         if self.window is None and self.method != "paper":
             raise SettingsError("--window all needs --method paper")
         if self.window and self.method == "paper" and (self.freeze or self.reference):
@@ -215,12 +245,18 @@ class Settings(ClipOptions, PreviewOptions):
     @property
     def files(self) -> list[str]:
         """That the options name."""
-        return [name for name in (self.reference, *self.roi, *self.exclude) if isinstance(name, str)]
+        regions = *self.roi, *self.exclude, *dict(self.zone).values()
+        return [name for name in (self.reference, *regions) if isinstance(name, str)]
 
     def in_effect(self, task: str) -> list[Option[Any, Any]]:
         """The options that can change what this command writes."""
         options = OPTIONS_OF[task].declared().values()
         return [option for option in options if option.is_recorded and option.applies_to(self.method)]
+
+    def without_foresight(self) -> "Settings":
+        """A window of one frame, which only the default method can work with, and no priming."""
+        vars(self).update(window=1, priming=0.0)
+        return self
 
     def least_duration(self, is_rate_assumed: bool) -> float:
         """Three photos of a bird may be seconds apart, so a rate that is only assumed drops nothing."""

@@ -12,11 +12,13 @@ from sbsdb_cli.filenames.names import is_live
 from sbsdb_cli.runtime.limits import MAX_BLOCKS, MAX_SIDE
 
 Position = int | Fraction  # a frame number, or a time in seconds
-Region = tuple[int, ...] | str | Any  # a rectangle or a polygon, a mask picture's path, or its array
+Region = (
+    tuple[int, ...] | str | Any
+)  # a circle, a rectangle or a polygon; a mask picture's path, or its array
 
 DECIMAL = r"([0-9]+\.?[0-9]*|\.[0-9]+)"
 COORDINATES = re.compile(r"[-+0-9.,;\s()]*")
-RECTANGLE_NUMBERS, FEWEST_POLYGON_NUMBERS = 4, 6
+CIRCLE, CIRCLE_NUMBERS, RECTANGLE_NUMBERS, FEWEST_POLYGON_NUMBERS = "circle:", 3, 4, 6
 MIN_RATE, MAX_RATE = Fraction(1, 100_000), 1_000_000
 
 
@@ -24,6 +26,7 @@ class Parser(NamedTuple):
     parse: Callable[[Any], Any]  # refuses with an ArithmeticError, a TypeError or a ValueError
     placeholder: str  # in --help
     expected: str
+    listed: Callable[[Any], list[Any]] | None = None  # for a repeatable option: the items of a value
 
 
 def _checked(value: Any, is_valid: bool) -> Any:
@@ -86,7 +89,26 @@ def _is_picture(value: Any) -> bool:
 
 
 def names_a_file(region: object) -> bool:
-    return isinstance(region, os.PathLike) or (isinstance(region, str) and not COORDINATES.fullmatch(region))
+    return isinstance(region, os.PathLike) or (
+        isinstance(region, str) and not COORDINATES.fullmatch(region.removeprefix(CIRCLE))
+    )
+
+
+def numbers_in(value: Any) -> list[float]:
+    """From text, or from lists at any depth."""
+    if isinstance(value, str):
+        return [float(part) for part in re.findall(r"[^,;=\s()]+", value)]
+    return (
+        [number for item in value for number in numbers_in(item)]
+        if isinstance(value, Iterable)
+        else [float(value)]
+    )
+
+
+def pixels_in(value: Any) -> tuple[int, ...]:
+    exact = numbers_in(value)
+    is_shares = max(exact) <= 1 and any(number % 1 for number in exact)  # of the frame
+    return _checked(tuple(map(round, exact)), not is_shares and max(map(abs, exact)) <= 2 * MAX_SIDE)
 
 
 def _region(value: Any) -> Region:
@@ -94,16 +116,13 @@ def _region(value: Any) -> Region:
         return _path(value)
     if _is_picture(value):
         return value
-    if isinstance(value, str):
-        value = re.findall(r"[^,;\s()]+", value)
-    parts = (item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in value)
-    exact = [float(number) for part in parts for number in part]
-    if max(exact) <= 1 and any(number % 1 for number in exact):  # shares of the frame, and not pixels
-        raise ValueError(value)
-    numbers = tuple(map(round, exact))
+    if isinstance(value, str) and value.startswith(CIRCLE):
+        x, y, radius = pixels_in(value.removeprefix(CIRCLE))
+        return _checked((x, y, radius), radius > 0)
+    numbers = pixels_in(value)
     is_rectangle = len(numbers) == RECTANGLE_NUMBERS and min(numbers[2:]) > 0
     is_polygon = len(numbers) >= FEWEST_POLYGON_NUMBERS and len(numbers) % 2 == 0
-    return _checked(numbers, (is_rectangle or is_polygon) and max(map(abs, numbers)) <= 2 * MAX_SIDE)
+    return _checked(numbers, is_rectangle or is_polygon)
 
 
 def listed_regions(value: Any) -> list[Any]:
@@ -120,7 +139,8 @@ POSITION = Parser(_position, "FRAME|TIME", "a frame number from 1 (120) or a tim
 REGION = Parser(
     _region,
     "REGION",
-    "a rectangle x,y,width,height or a polygon x1,y1,x2,y2,... in pixels, or a mask picture",
+    "a rectangle x,y,width,height, a polygon x1,y1,x2,y2,... or circle:x,y,radius in pixels, or a picture",
+    listed_regions,
 )
 SWITCH = Parser(lambda value: bool([False, True].index(value)), "", "true or false")
 PATH = Parser(_path, "FILE", "a file or a folder")

@@ -1,5 +1,6 @@
 """Which writer serves which output."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError
@@ -33,12 +34,14 @@ def slowing(name: str, info: ClipInfo) -> list[str]:
     return [f"{name}: it has every frame, but at {FASTEST_RATE} fps, its format's limit; .mov keeps the rate"]
 
 
-def open_writer(kind: str, suffix: str, path: Path | None, info: ClipInfo, threads: int) -> Writer:
+def open_writer(
+    kind: str, suffix: str, path: Path | None, info: ClipInfo, threads: int, zones: Sequence[str]
+) -> Writer:
     """No path means standard output."""
     row = KINDS[kind]
     if row.table:
         file = path.open("wb") if path else tables.standard_output()
-        return getattr(tables, row.table)(file, suffix, info.has_files, info.is_live)
+        return tables.table_writer(kind, file, tables.Layout(suffix, info.has_files, info.is_live, zones))
     if path is None:
         return Y4mWriter(tables.standard_output(), info)
     if suffix in TIFF_SUFFIXES:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from sbsdb_cli.analysis.result import Result
 
 OBJECTS, EVENTS, CLIPS, CLIP, PLATE, PREVIEW = "objects", "events", "clips", "clip", "plate", "preview"
+TRACKS, SUMMARY, CROSSINGS, TRACK_OVERLAY, MAP = "tracks", "summary", "crossings", "overlay of tracks", "map"
+STILL_SUFFIXES = (".png", *sorted(JPEG_SUFFIXES, reverse=True))
 
 
 class Kind(NamedTuple):
@@ -19,7 +21,7 @@ class Kind(NamedTuple):
     help: str = ""
     paint: "Callable[[Result, Display], Any] | None" = None  # what `run` hands its writer for a frame
     suffixes: tuple[str, ...] = ()  # of a single file; without any, it is a folder, a video or a stack
-    table: str = ""  # its writer in `tables`, if it is not pictures
+    table: tuple[str, ...] = ()  # for each suffix, its writer within `write`; standard output has the first
     is_mask: bool = False  # it has only 0 and 255
     has_alpha: bool = False
     has_input_depth: bool = False
@@ -42,10 +44,10 @@ KINDS = {
     OBJECTS: Kind(
         "run",
         "--objects FILE",
-        "A CSV row for each object in each frame; - is standard output.",
-        lambda result, _: result.table,
-        (".csv",),
-        "ObjectsWriter",
+        "A .csv with a row for each object in each frame, or a COCO .json with masks; - is standard output.",
+        lambda result, _: result,
+        (".csv", ".json"),
+        ("tables:ObjectsWriter", "coco:CocoWriter"),
     ),
     "overlay": Kind(
         "run",
@@ -82,7 +84,37 @@ KINDS = {
         "--out PATH",
         "Write the events to a .csv or .json file.  [default: standard output]",
         suffixes=(".csv", ".json"),
-        table="EventsWriter",
+        table=("tables:EventsWriter",) * 2,
+    ),
+    TRACKS: Kind(
+        "track",
+        "--out FILE",
+        "A row for each track in each frame: .csv, or .txt for MOT; - is standard output.",
+        suffixes=(".csv", ".txt"),
+        table=("tables:TracksWriter", "tables:MotWriter"),
+    ),
+    SUMMARY: Kind(
+        "track",
+        "--summary FILE",
+        "A row for each track: .csv or .json.  [default: standard output, if no output is named]",
+        suffixes=(".csv", ".json"),
+        table=("tables:SummaryWriter",) * 2,
+    ),
+    CROSSINGS: Kind(
+        "track",
+        "--crossings FILE",
+        "A row for each crossing of a --line: .csv or .json.",
+        suffixes=(".csv", ".json"),
+        table=("tables:CrossingsWriter",) * 2,
+    ),
+    TRACK_OVERLAY: Kind(
+        "track", "--overlay PATH", "The clip with numbers, trails, lines and counts; browsers play an .mp4."
+    ),
+    MAP: Kind(
+        "track",
+        "--map FILE",
+        "A figure of the paths and of where time was spent: .png or .jpg.",
+        suffixes=STILL_SUFFIXES,
     ),
     PLATE: Kind(
         "background",
@@ -95,6 +127,6 @@ KINDS = {
         "preview",
         "--out PATH",
         "The picture to write: .png or .jpg.",
-        suffixes=(".png", *sorted(JPEG_SUFFIXES, reverse=True)),
+        suffixes=STILL_SUFFIXES,
     ),
 }

@@ -1,7 +1,7 @@
 """The outputs of one run: claimed together, written frame by frame, and put in place together."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -40,9 +40,16 @@ class Outputs:
     """A context manager: whatever `commit` has not put in place by its end is removed."""
 
     def __init__(
-        self, names: Mapping[str, str], info: ClipInfo, origin: Origin, overwrite: bool, threads: int = 0
+        self,
+        names: Mapping[str, str],
+        info: ClipInfo,
+        origin: Origin,
+        overwrite: bool,
+        threads: int = 0,
+        zones: Sequence[str] = (),
     ) -> None:
-        """`names` has a path for each kind."""
+        """`names` has a path for each kind, and `zones` the names that a summary has columns for."""
+        self._zones = zones
         self._info, self._origin, self._overwrite, self._threads = info, origin, overwrite, threads
         self._piped = [kind for kind, name in names.items() if name == STANDARD_STREAM]
         self._outputs = [Output(kind, name, info) for kind, name in names.items() if kind not in self._piped]
@@ -68,7 +75,10 @@ class Outputs:
         return output.target.stage()
 
     def _open(self, kind: str, name: str, path: Path | None) -> None:
-        self._writers[kind] = name, open_writer(kind, file_suffix(name), path, self._info, self._threads)
+        self._writers[kind] = (
+            name,
+            open_writer(kind, file_suffix(name), path, self._info, self._threads, self._zones),
+        )
 
     def __enter__(self) -> "Outputs":
         try:
@@ -94,11 +104,12 @@ class Outputs:
             target.clean_up()
 
     def prepared(self, subject: Any, contents: Mapping[str, Any]) -> Callable[[], None]:
-        """Do what any thread may, and return the rest. `contents` has what each kind's writer takes."""
+        """Do what any thread may, and return the rest. `contents` has what some kinds' writers take."""
         ready = []
         for kind, (name, writer) in self._writers.items():
-            with reported_as(OutputError, name):
-                ready.append((name, writer, writer.prepared(contents[kind])))
+            if kind in contents:
+                with reported_as(OutputError, name):
+                    ready.append((name, writer, writer.prepared(contents[kind])))
 
         def write() -> None:
             while self._unrecorded:

@@ -50,7 +50,9 @@ def _check_path(kind: str, name: str) -> None:
     if row.suffixes:
         if suffix not in row.suffixes and not (row.table and name == STANDARD_STREAM):
             what, stream = (
-                ("are a table", ", or - for standard output") if row.table else ("is one picture", "")
+                (f"{'are' if kind.endswith('s') else 'is'} a table", ", or - for standard output")
+                if row.table
+                else ("is one picture", "")
             )
             raise SettingsError(f"{name}: the {kind} {what}; name a {' or '.join(row.suffixes)} file{stream}")
     elif kind == CLIPS:

@@ -1,20 +1,28 @@
-"""Objects and events as CSV or JSON, in UTF-8."""
+"""Objects, events and tracks as CSV, JSON or MOT text, in UTF-8."""
 
 import json
 import re
-from itertools import repeat
-from typing import TYPE_CHECKING, BinaryIO
+from abc import abstractmethod
+from collections.abc import Sequence
+from itertools import chain, repeat
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from sbsdb_cli.analysis.events import Event, EventRow
+from sbsdb_cli.analysis.tracks import FIGURES, Crossing, Stay, Track
 from sbsdb_cli.filenames.names import URL
+from sbsdb_cli.write.kinds import KINDS
 from sbsdb_cli.write.writer import Writer
 
 if TYPE_CHECKING:
-    from sbsdb_cli.core.frames import Array, Frame
+    from sbsdb_cli.analysis.result import Result
+    from sbsdb_cli.core.frames import Frame
 
 OBJECT_COLUMNS = "frame,time,x,y,left,top,width,height,area"
 OBJECT_ROW = "%.2f,%.2f,%d,%d,%d,%d,%d"
+MOT_ROW = "%d,%d,%d,%d,%d,%d,1,-1,-1,-1\n"
 EVENT_PICTURES = ("start_picture", "end_picture")
+FILE_COLUMNS = {"file", *EVENT_PICTURES}
 TIME_DIGITS = 6
 FORMULA = re.compile(r"\s*[-=+@＝＋－＠\"']|\s")
 NUMBER_OR_DATE = re.compile(r"(?!.*\.[a-z]\w*$)(.*\d.*|true|false|#.*)", re.IGNORECASE | re.DOTALL)
@@ -29,52 +37,95 @@ def as_text(path: str) -> str:
     return '"{}"'.format(path.replace('"', '""')) if re.search('[,;"\t\r\n]', path) else path
 
 
-class _Table(Writer):
-    def __init__(self, file: BinaryIO, is_prompt: bool) -> None:
-        """Closing the table closes the file. With `is_prompt`, every row is passed on at once."""
-        self._file, self._is_prompt = file, is_prompt
+class Layout(NamedTuple):
+    """What decides a table's form and columns."""
+
+    suffix: str
+    has_pictures: bool = False
+    is_live: bool = True
+    zones: Sequence[str] = ()
+
+
+class Table(Writer):
+    def __init__(self, file: BinaryIO, layout: Layout) -> None:
+        """Closing the table closes the file. For a live input, every row is passed on at once."""
+        self._file, self._layout = file, layout
 
     def _put(self, text: str) -> None:
         self._file.write(text.encode(errors="surrogateescape"))
-        if self._is_prompt:
+        if self._layout.is_live:
             self._file.flush()
 
     def close(self) -> None:
         self._file.close()
 
 
-class ObjectsWriter(_Table):
-    def __init__(self, file: BinaryIO, suffix: str, has_pictures: bool, is_live: bool) -> None:
-        super().__init__(file, is_prompt=is_live)
-        self._put(f"{OBJECT_COLUMNS}{',picture' * has_pictures}\n")
+class _ByFrame(Table):
+    """A CSV row for each object in each frame. Columns that came later follow the picture's."""
 
-    def write(self, frame: "Frame", table: "Array") -> None:
+    def __init__(self, file: BinaryIO, layout: Layout, later_columns: str = "") -> None:
+        super().__init__(file, layout)
+        self._put(f"{OBJECT_COLUMNS}{',picture' * layout.has_pictures}{later_columns}\n")
+        self._later = ",%d" * later_columns.count(",")
+
+    def _put_rows(self, frame: "Frame", rows: Sequence[Sequence[float]]) -> None:
         picture = f",{as_text(frame.file.name)}".replace("%", "%%") if frame.file else ""
-        row = f"{frame.number},{float(frame.time):.{TIME_DIGITS}f},{OBJECT_ROW}{picture}\n"
-        self._put(row * len(table) % tuple(table.ravel().tolist()))
+        row = f"{frame.number},{float(frame.time):.{TIME_DIGITS}f},{OBJECT_ROW}{picture}{self._later}\n"
+        self._put(row * len(rows) % tuple(chain.from_iterable(rows)))
 
 
-class EventsWriter(_Table):
-    """Nothing is written before the first event or the end, so a run that fails at once leaves no header."""
+class ObjectsWriter(_ByFrame):
+    def write(self, frame: "Frame", result: "Result") -> None:
+        self._put_rows(frame, result.table.tolist())
 
-    def __init__(self, file: BinaryIO, suffix: str, has_pictures: bool, is_live: bool = True) -> None:
-        super().__init__(file, is_prompt=True)
-        as_json = suffix == ".json"
-        self._as_json, self._picture_columns = as_json, EVENT_PICTURES if has_pictures else ()
-        self._opening = "[" if as_json else ",".join(["file", *Event._fields, *self._picture_columns]) + "\n"
 
-    def write(self, name: str, row: EventRow) -> None:
-        event = row.event
-        event = event._replace(
-            start_time=round(event.start_time, TIME_DIGITS), end_time=round(event.end_time, TIME_DIGITS)
-        )
-        pictures = dict(zip(self._picture_columns, row.pictures or repeat(None), strict=False))
-        opening, self._opening = self._opening, ""
-        if self._as_json:
-            self._put(f"{opening or ','}{json.dumps({'file': name, **event._asdict(), **pictures})}\n")
-        else:
-            cells = [as_text(name), *map(str, event), *(as_text(one or "") for one in pictures.values())]
-            self._put(f"{opening}{','.join(cells)}\n")
+class TracksWriter(_ByFrame):
+    def __init__(self, file: BinaryIO, layout: Layout) -> None:
+        super().__init__(file, layout, ",track,seen")
+
+    def write(self, frame: "Frame", rows: Sequence[Sequence[float]]) -> None:
+        self._put_rows(frame, rows)
+
+
+class MotWriter(Table):
+    """MOTChallenge's text, whose pixels count from 1. Every row has full confidence."""
+
+    def write(self, frame: "Frame", rows: Sequence[Sequence[float]]) -> None:
+        boxes = ((row[-2], row[2] + 1, row[3] + 1, row[4], row[5]) for row in rows)
+        self._put("".join(MOT_ROW % (frame.number, *box) for box in boxes))
+
+
+class Listing(Table):
+    """Rows that name their input, as CSV or JSON. Nothing is written before the first row or the end, so a
+    run that fails at once leaves no header."""
+
+    def __init__(self, file: BinaryIO, layout: Layout) -> None:
+        super().__init__(file, layout)
+        self._as_json, self._names = layout.suffix == ".json", ["file", *self._columns()]
+        self._opening = "[" if self._as_json else ",".join(self._names) + "\n"
+
+    @abstractmethod
+    def _columns(self) -> Sequence[str]: ...
+
+    def _values(self, row: Any) -> Sequence[Any]:
+        return row
+
+    def write(self, name: str, rows: Sequence[Any]) -> None:
+        for row in rows:
+            values = [
+                name,
+                *(round(one, TIME_DIGITS) if isinstance(one, float) else one for one in self._values(row)),
+            ]
+            cells = dict(zip(self._names, chain(values, repeat(None)), strict=False))
+            opening, self._opening = self._opening, ""
+            if self._as_json:
+                self._put(f"{opening or ','}{json.dumps(cells)}\n")
+            else:
+                texts = (
+                    "" if one is None else as_text(one) if column in FILE_COLUMNS else str(one)
+                    for column, one in cells.items()
+                )
+                self._put(f"{opening}{','.join(texts)}\n")
 
     @property
     def has_begun(self) -> bool:
@@ -83,6 +134,33 @@ class EventsWriter(_Table):
     def close(self) -> None:
         with self._file:
             self._put(self._opening + ("]\n" if self._as_json else ""))
+
+
+class EventsWriter(Listing):
+    def _columns(self) -> Sequence[str]:
+        return Event._fields + EVENT_PICTURES * self._layout.has_pictures
+
+    def _values(self, row: EventRow) -> Sequence[Any]:
+        return *row.event, *row.pictures
+
+
+class CrossingsWriter(Listing):
+    def _columns(self) -> Sequence[str]:
+        return Crossing._fields
+
+
+class SummaryWriter(Listing):
+    def _columns(self) -> Sequence[str]:
+        return [*FIGURES, *(f"{zone}_{figure}" for zone in self._layout.zones for figure in Stay._fields)]
+
+    def _values(self, row: Track) -> Sequence[Any]:
+        return *row[: len(FIGURES)], *chain(*row.zones.values())
+
+
+def table_writer(kind: str, file: BinaryIO, layout: Layout) -> Any:
+    row = KINDS[kind]
+    path = row.table[row.suffixes.index(layout.suffix) if layout.suffix else 0]
+    return resolve_name(f"{__package__}.{path}")(file, layout)
 
 
 def standard_output() -> BinaryIO:

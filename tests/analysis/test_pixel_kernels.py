@@ -2,6 +2,7 @@ import numpy as np
 from scipy import ndimage
 
 from sbsdb_cli.analysis import motion, objects, overlay
+from sbsdb_cli.imaging.components import Components
 from sbsdb_cli.settings.options import Settings
 from sbsdb_cli.write import pixels
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
@@ -23,7 +24,7 @@ def test_objects_are_the_8_connected_components_within_the_area_limits(random, d
         if least <= len(x) <= most:
             expected.append((x.mean(), y.mean(), x.min(), y.min(), np.ptp(x) + 1, np.ptp(y) + 1, len(x)))
             kept[y, x] = 255
-    table = objects.keep_selected(mask, Settings(min_area=least, max_area=most))
+    table = objects.table_of(Components(objects.keep_selected(mask, Settings(min_area=least, max_area=most))))
     np.testing.assert_allclose(table, np.reshape(expected, (-1, 7)))
     np.testing.assert_array_equal(mask, kept)
 

@@ -11,6 +11,7 @@ from training.scenes.things.figure import Figure
 from training.scenes.things.people import person
 from training.scenes.things.shapes import shape
 from training.scenes.things.specks import speck
+from training.scenes.things.swimmers import swimmer
 from training.scenes.things.vehicles import vehicle
 
 KINDS = {person: 4, vehicle: 2, animal: 1.5, shape: 2.5}
@@ -87,12 +88,22 @@ def _specks(stage: Stage) -> Iterator[Actor]:
         yield Actor(figures[dice.numpy.integers(len(figures))], size, path, 0)
 
 
+def _shoal(stage: Stage) -> Iterator[Actor]:
+    dice = stage.dice
+    size = dice.scale(14, 80)
+    figures = [swimmer(stage, size * dice.scale(0.8, 1.25)) for _ in range(MOST_FIGURES)]
+    for _ in range(dice.count(2, 4 + 500 / size)):
+        path = _walk(stage, size, size * dice.scale(0.008, 0.25), _somewhere(stage), dice.between(0, 7), True)
+        yield Actor(figures[dice.numpy.integers(MOST_FIGURES)], size, path, 0)
+
+
 def cast_for(stage: Stage) -> list[Actor]:
     groups = stage.dice.pick(
         {
             (_passers_by,): 10,
             (_traffic,): 5.2 * (not stage.is_drawn),
             (_specks,): 2.3,
+            (_shoal,): 13 * (stage.is_plain and not stage.is_drawn),
             (_passers_by, _specks): 1.5,
         }
     )

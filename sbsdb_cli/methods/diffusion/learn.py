@@ -34,7 +34,7 @@ def learn_shadows(scene: Scene, case: Case, elapsed: float) -> None:
 
 def absorb_resting(scene: Scene, window: Window, hidden: Array, elapsed: float, patience: float) -> None:
     """Make background of what has been still for `patience` seconds. Passers-by only pause its clock."""
-    still = repeated(window.still_tiles(scene.memory, ~scene.visible_tiles))
+    still = repeated(window.still_tiles(scene))
     if count_rest(hidden.ravel(), still.ravel(), elapsed, patience, scene.rest_seconds.ravel()):
         from scipy import ndimage  # slow to import, and most runs never get here
 

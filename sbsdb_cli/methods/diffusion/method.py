@@ -80,7 +80,7 @@ class DiffusionMethod:
 
     def _sets_off(self, feed: Feed, may_travel: bool) -> bool:
         opening, self._opening = self._opening, []
-        return may_travel and sets_off(feed, self._grid, self._window, opening)
+        return may_travel and self._window > 1 and sets_off(feed, self._grid, self._window, opening)
 
     def _new_scene(self) -> Scene:
         pictures, reference, self._pictures, self._reference = self._pictures, self._reference, [], []

@@ -152,10 +152,11 @@ class Rest:
 
     def _learn(self, case: Case, time: float, elapsed: float) -> None:
         view, scene, hidden = self._window.views[0], self.scene, case.hidden(self.scene.grid.cell)
-        scene.visible_tiles, scene.last = empty_tiles(hidden), case.cells
+        scene.visible_tiles = empty_tiles(hidden)
         learn.learn_noise(scene, case, hidden)
         learn.learn_shadows(scene, case, elapsed)
         learn.absorb_resting(scene, self._window, hidden, elapsed, self._settings.absorb_after)
+        scene.last = case.cells
         if ratio := view.lighting.second_light(view.gain):
             scene.relight_part(view.cells, ratio)
             self._window.realign(scene)

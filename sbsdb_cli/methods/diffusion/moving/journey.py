@@ -67,9 +67,7 @@ class Journey:
         """Ends with pictures of the place where the camera rests."""
         shots = self._trail.shots
         while True:
-            while (
-                not (shots and is_far_ahead(shots[0].frame, shots[-1].frame, len(shots))) and feed.has_more()
-            ):
+            while not self._sees_enough() and feed.has_more():
                 shots.append(self._tracker.follow(next(feed)))
             if not shots:
                 return []
@@ -84,7 +82,15 @@ class Journey:
             if not drawing.is_judged:
                 self._unjudged.add(drawing.frame.number, drawing.frame.number)
             yield drawing
+            if len(shots) == 1 and feed.has_more():  # the past is carried over by the step to it
+                shots.append(self._tracker.follow(next(feed)))
             self._trail.advance()
+
+    def _sees_enough(self) -> bool:
+        shots = self._trail.shots
+        return bool(shots) and (
+            self._settings.window == 1 or is_far_ahead(shots[0].frame, shots[-1].frame, len(shots))
+        )
 
     def _has_come_to_rest(self) -> bool:
         shot, size = self._trail.shots[0], self._grid.size

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.core.sliding import affinities
 from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, enlarged, warped_picture
-from sbsdb_cli.methods.diffusion.model.memory import Memory
 from sbsdb_cli.methods.diffusion.model.plate import Plate
 from sbsdb_cli.methods.diffusion.model.scene import Scene
 from sbsdb_cli.methods.diffusion.parameters import WINDOW_EPSILON
@@ -80,10 +79,12 @@ class Window:
         """The cells that the judge compares the first frame with."""
         return self.views[min(AHEAD, len(self.views) - 1)].cells if len(self.views) > 1 else None
 
-    def still_tiles(self, memory: Memory, wanted: Array | None = None) -> Array:
+    def still_tiles(self, scene: Scene) -> Array:
         """Where the first frame has a high degree in the window's kernel. Its row is measured only when asked
-        for, and is right in the wanted tiles only."""
+        for, and only under objects. Without frames ahead, the one that was last learnt from stands in."""
         first, *others = (view.cells for view in self.views)
-        distances = tile_distances(first, others, wanted)
-        row = affinities(distances, WINDOW_EPSILON * memory.epsilon)
+        distances = tile_distances(
+            first, others or [first if scene.last is None else scene.last], ~scene.visible_tiles
+        )
+        row = affinities(distances, WINDOW_EPSILON * scene.memory.epsilon)
         return 2 * row.sum(axis=0) >= len(row)

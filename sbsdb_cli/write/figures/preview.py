@@ -3,29 +3,28 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from PIL import Image
 
 from sbsdb_cli.analysis.activity import Activity
 from sbsdb_cli.analysis.objects import boxes_of
 from sbsdb_cli.analysis.overlay import Display
+from sbsdb_cli.analysis.places import Places
 from sbsdb_cli.analysis.result import array_of
 from sbsdb_cli.core.frames import Array, ClipInfo, Picture
 from sbsdb_cli.core.separation import Histogram
 from sbsdb_cli.filenames.names import counted
-from sbsdb_cli.imaging.components import dilated
 from sbsdb_cli.imaging.levels import bulk_of
 from sbsdb_cli.methods.published.thresholds import LEVELS
 from sbsdb_cli.settings.declaring import in_words
 from sbsdb_cli.settings.options import InputOptions, Settings
-from sbsdb_cli.write.sheet import FAINT_INK, INK, LARGE, NORMAL, TICK, Box, Sheet
+from sbsdb_cli.write.figures.sheet import LARGE, NORMAL, TICK, Box, Sheet, resized
+from sbsdb_cli.write.figures.style import INK, with_heat
 
 BORDER, RULER, GAP, CAPTION, HEADING = 28, 52, 20, 44, 84  # pixels of the sheet
 PANEL_WIDTH, PANEL_HEIGHT = 400, 380  # at most, of the small pictures; the frame's are twice that
 CHART_HEIGHT, NARROWEST = 130, 1000
 MOVING, RESTING, EVENT = (255, 122, 69), (96, 125, 170), (255, 200, 120, 44)
-OBJECT, REGION, GRID = (255, 221, 51), (64, 224, 208), (255, 255, 255, 46)
-HEAT = np.array([(70, 20, 130), (190, 50, 110), (250, 130, 40), (255, 245, 170)])  # from seldom to often
-IGNORED_LIGHT, UNDER_HEAT_LIGHT = 0.35, 0.4
+OBJECT, REGION, GRID = (255, 122, 69), (140, 235, 110), (255, 255, 255, 46)
+IGNORED_LIGHT = 0.35
 BRIGHTEST_PERCENTILE = 99.9  # of the difference is shown as white
 LEAST_DIFFERENCE_SHARE = 1 / 8  # of the range; stretching less than this would only show noise
 MOST_BOXES = 300  # more would hide the frame
@@ -43,13 +42,9 @@ def _changed_settings(settings: Settings) -> Iterator[str]:
     """Those that differ from the defaults, but for what the preview shows in other ways."""
     for option in settings.in_effect("preview"):
         value = getattr(settings, option.name)
-        is_shown = option.name in (*InputOptions.declared(), "method", "reference", "at")
+        is_shown = option.name in (*InputOptions.declared(), "method", "reference", "at", "line", "zone")
         if not is_shown and value != option.default_in(settings):
             yield f"{option.name.replace('_', ' ')} {'all' if value is None else in_words(value)}".strip()
-
-
-def _resized(plane: Array, box: Box) -> Array:
-    return np.asarray(Image.fromarray(plane).resize((box.width, box.height), Image.Resampling.BOX))
 
 
 def _draw_frame(sheet: Sheet, box: Box, pixels: Array, boxes: Array, watched: Array | None) -> None:
@@ -62,8 +57,7 @@ def _draw_frame(sheet: Sheet, box: Box, pixels: Array, boxes: Array, watched: Ar
     for y in sheet.y_axis(box, 0, height):
         sheet.pen.line((box.left, y, box.right, y), GRID)
     if watched is not None:
-        inside = _resized(watched.astype(np.float32), box) > 0.5
-        sheet.image.paste(REGION, box[:2], Image.fromarray(inside & dilated(~inside, 2)))
+        sheet.outline(box, watched, REGION)
     scale = (box.width / width, box.height / height) * 2
     for corners in boxes * scale + box[:2] * 2 if len(boxes) <= MOST_BOXES else ():
         sheet.pen.rectangle(tuple(np.add(corners, (-2, -2, 1, 1))), outline=OBJECT, width=2)
@@ -85,12 +79,11 @@ def _draw_difference(sheet: Sheet, box: Box, difference: Picture, first: Picture
 
 
 def _draw_heat(sheet: Sheet, box: Box, background: Array, activity: Activity) -> None:
-    heat, most = _resized(activity.heat.astype(np.float32), box), int(activity.heat.max())
+    heat, most = resized(activity.heat.astype(np.float32), box), int(activity.heat.max())
     level = np.sqrt(heat / max(most, 1))
-    colours = np.dstack([np.interp(level, np.linspace(0, 1, len(HEAT)), channel) for channel in HEAT.T])
-    cover = np.minimum(np.minimum(heat, 1) * (0.55 + level), 1)[..., None]
-    ground = _resized(background, box).mean(axis=2, keepdims=True) * UNDER_HEAT_LIGHT
-    sheet.picture(box, (colours * cover + ground * (1 - cover)).astype(np.uint8))
+    sheet.picture(
+        box, with_heat(resized(background, box), level, np.minimum(np.minimum(heat, 1) * (0.55 + level), 1))
+    )
     share = f"brightest: {100 * most / len(activity.times):.3g}% of the time"
     sheet.caption(box, "Where", share if most else "nothing was found")
 
@@ -136,7 +129,7 @@ def _draw_histograms(sheet: Sheet, box: Box, histograms: Sequence[Histogram]) ->
     label = f"tau = {thresholds[0]}" + f" to {thresholds[-1]}, by block" * (len(thresholds) > 1)
     is_far = thresholds[-1] > LEVELS // 2
     sheet.text(
-        x + (-TICK if is_far else 2 * TICK), box.top + TICK, label, NORMAL, INK, "rt" if is_far else "lt"
+        x + (-TICK if is_far else 2 * TICK), box.top + TICK, label, NORMAL, True, "rt" if is_far else "lt"
     )
     sheet.x_axis(box, 0, LEVELS)
     sheet.y_axis(box, top, 0, lambda power: f"{10**power:,.0f}" if power < 4 else f"1e{power:g}")
@@ -144,7 +137,7 @@ def _draw_histograms(sheet: Sheet, box: Box, histograms: Sequence[Histogram]) ->
 
 
 def draw_preview(
-    name: str, info: ClipInfo, settings: Settings, activity: Activity, watched: Array | None
+    name: str, info: ClipInfo, settings: Settings, activity: Activity, watched: Array | None, places: Places
 ) -> Array:
     """RGB pixels."""
     result, display = activity.chosen, Display(info.first)
@@ -176,10 +169,11 @@ def draw_preview(
 
     facts = [f"{width}x{height}", f"{counted(len(activity.times), 'frame')} at {float(info.rate):.4g} fps"]
     summary = " · ".join([*facts, f"method {settings.method}", *_changed_settings(settings)])
-    sheet.text(frame.left, HEADING - BORDER - TICK, sheet.fitted(name, LARGE, charts[0].width), LARGE, INK)
-    sheet.text(frame.left, HEADING - TICK, sheet.fitted(summary, NORMAL, charts[0].width), NORMAL, FAINT_INK)
+    sheet.text(frame.left, HEADING - BORDER - TICK, sheet.fitted(name, LARGE, charts[0].width), LARGE, True)
+    sheet.text(frame.left, HEADING - TICK, sheet.fitted(summary, NORMAL, charts[0].width), NORMAL)
 
     _draw_frame(sheet, frame, array_of(display.of(found.frame.picture)), boxes_of(result.table), watched)
+    sheet.places(frame, (height, width), places)
     sheet.caption(frame._replace(width=2 * slot), f"Frame {result.number}", f"at {_clock(result.time)}")
     background = array_of(display.of(found.background()))
     sheet.picture(panels[0], background)

@@ -1,0 +1,1 @@
+"""Objects -> tracks. Start at `tracker.py`."""

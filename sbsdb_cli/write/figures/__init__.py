@@ -1,0 +1,1 @@
+"""Pictures with text in them: the preview, and the overlay and the map of tracks."""
