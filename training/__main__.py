@@ -25,6 +25,7 @@ ROUNDS = {
     "moving": [(100, 1000), (100, 2000), *[(300, 4500)] * 8],
 }
 FURTHER_ROUNDS, FURTHER_PACE = [(150, 1500), *[(260, 5500)] * 4], 0.15  # of the usual learning rate
+FURTHER_SHARE = 0.6  # of the way from the shipped weights to the new; that scores higher than either
 REMEMBERED_ROUNDS = 12
 SEEDS_APART = 1_000_000  # between the scenes of two runs
 
@@ -53,6 +54,7 @@ def train(camera: str, out: Path, share: float, seed: int, further: bool) -> Non
     elif camera == "moving":
         network.start_from(shipped_weights("fixed"), [DISSENT, CHANGE_AS_FILMED])
     fitter, began = Fitter(network, sum(steps), seed, FURTHER_PACE if further else 1), time.monotonic()
+    initial = fitter.weights
     with ProcessPoolExecutor(max(1, usable_cores() - 1), get_context("spawn")) as pool:
 
         def order(index: int) -> Iterator[Examples | None]:
@@ -65,7 +67,8 @@ def train(camera: str, out: Path, share: float, seed: int, further: bool) -> Non
             ready, ordered = ordered, order(index + 1)
             memory.append([crop for examples in ready if examples for crop in split_crops(examples)])
             loss = fitter.fit([crop for crops in memory for crop in crops], count)
-            np.savez_compressed(out, weights=fitter.weights)
+            weights = np.rint(initial + (FURTHER_SHARE if further else 1) * (fitter.weights - initial))
+            np.savez_compressed(out, weights=weights.astype(initial.dtype))
             minutes = (time.monotonic() - began) / 60
             click.echo(f"round {index + 1} of {len(steps)}: loss {loss:.4f}, {minutes:.0f} min")
 

@@ -117,7 +117,7 @@ def test_roll_in_the_wind_is_no_travel(sbsdb, tmp_path):
 
 def test_frames_that_no_warp_fits_have_no_objects_and_are_named(sbsdb, tmp_path):
     def course(time):  # a whip: each frame shows other ground
-        return view(40 * time + 6700 * np.clip(time - 2, 0, 1.5), 3300 * np.clip(time - 2, 0, 1.5))
+        return view(40 * time + 7400 * np.clip(time - 2, 0, 1.5), 1200 * np.clip(time - 2, 0, 1.5))
 
     flight = Flight(course, 6)
     outcome = sbsdb("run", flight.film(tmp_path), "--out", "masks")
