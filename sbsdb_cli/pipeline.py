@@ -126,12 +126,9 @@ class Analysis:
                 yield Result(Uncropped(found, confinement) if confinement else found, self.settings)
         self.notes, self.warnings = method.notes, [f"{source.name}: {warning}" for warning in method.warnings]
 
-    def write_each(
-        self, results: Iterator[Result], prepare: Callable[[Result], Callable[[], None]], is_heavy: bool
-    ) -> None:
-        """Prepare the results on other threads, and there call what that returns, in order. Light work gets
-        one thread, as a second would only contend with it."""
-        write_behind(results, prepare, self._queue, self.threads if is_heavy else 1)
+    def write_each(self, results: Iterator[Result], prepare: Callable[[Result], Callable[[], None]]) -> None:
+        """Prepare the results on other threads, and there call what that returns, in order."""
+        write_behind(results, prepare, self._queue, self.threads)
 
     def rereading(self, numbers: list[int]) -> AbstractContextManager[Iterator[Frame]]:
         assert isinstance(self.source, RereadableSource)

@@ -24,10 +24,10 @@ class Surveying:
     ) -> None:
         source, places, info = analysis.source, analysis.places, analysis.source.info
         self._name, self._outputs, self._on_track = job.input.label or source.name, outputs, on_track
-        self.is_heavy = TRACK_OVERLAY in job.outputs
-        self._survey, self._display = Survey(job.settings, info, places, self.is_heavy), Display(info.first)
+        has_overlay = TRACK_OVERLAY in job.outputs
+        self._survey, self._display = Survey(job.settings, info, places, has_overlay), Display(info.first)
         self._overlay = self._map = None
-        if self.is_heavy:  # these are slow to import
+        if has_overlay:  # these are slow to import
             from sbsdb_cli.write.figures.track_overlay import TrackOverlay
 
             check_memory(

@@ -70,9 +70,8 @@ class Tasks:
             return write_and_count
 
         keep_freed_memory()
-        is_heavy = not all(kind.is_mask or kind.table for kind in kinds.values())
         with self.analysis.running() as results, self._outputs:
-            self.analysis.write_each(results, prepare, is_heavy)
+            self.analysis.write_each(results, prepare)
             self.notes.append(f"{counted(self.counts['objects'], 'object')} found, summed over the frames")
             self._commit()
 
@@ -131,13 +130,15 @@ class Tasks:
         surveying = Surveying(job, analysis, self._outputs, self._observer.on_row)
         keep_freed_memory()
         with analysis.running() as results, self._outputs:
-            analysis.write_each(results, surveying.prepare, surveying.is_heavy)
+            analysis.write_each(results, surveying.prepare)
             surveying.finish()
             self.notes, self.counts = surveying.notes, surveying.counts
             self._commit()
 
     def preview(self) -> None:
-        from sbsdb_cli.write.figures.preview import draw_preview  # slow to import, and most runs never need it
+        from sbsdb_cli.write.figures.preview import (
+            draw_preview,
+        )  # slow to import, and most runs never need it
 
         source, settings, analysis = self._source, self._job.settings, self.analysis
         with analysis.running(lambda result: result.table) as results, self._outputs:
