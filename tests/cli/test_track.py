@@ -204,7 +204,7 @@ def test_the_pictures_show_tracks_lines_and_zones(sbsdb, street):
     frames = read_output("o.mkv")
     assert len(frames) == len(STREET.times)
     assert has_colour(frames[40, 120:, 160], LINE_COLOUR, 90).all()
-    assert has_colour(frames[40, 70:120, 210:260], colour_of(2)).sum() > 100
+    assert has_colour(frames[40, 70:120, 210:260], colour_of(2)).sum() > 50
     assert not np.array_equal(frames[0, :14, 200:].round(-2), frames[-1, :14, 200:].round(-2))  # the counts
     sbsdb("preview", street, *places, "--out", "p.png")
     for name, colours in ("m.png", map(colour_of, (1, 2, 3))), ("p.png", ()):

@@ -14,7 +14,10 @@ from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.separation import Appearance
 from sbsdb_cli.imaging.components import Components
 
-BANDS, COLOURS = 3, 3  # a look is the mean colour of the box's top, middle and bottom
+# A look is the mean colours of a blob's top, middle and bottom, and then what stays as an animal turns.
+BANDS, COLOURS = 3, 3
+BRIGHTNESS, CONTRAST, LENGTH, GIRTH, LOOK = range(BANDS * COLOURS, BANDS * COLOURS + 5)
+LEVELS_PER_LOGARITHM = 20  # of a variance
 POINTS = 96  # at most, for a blob
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples keep the points out of step with the rows
 PIXEL_VARIANCE = 1 / 12
@@ -29,7 +32,7 @@ BODY = np.dtype(
         ("xx", float),  # the pixels' covariance
         ("xy", float),
         ("yy", float),
-        ("look", float, (BANDS * COLOURS,)),
+        ("look", float, (LOOK,)),
         ("points", int),  # how many it has
     ]
 )
@@ -81,7 +84,7 @@ def fill_looks(cells: Array, origin: tuple[int, int], cell: int, points: Array, 
     """From an Appearance's uint8 `cells`. A band is a third of the points, which run from the top down."""
     planes, rows, columns = cells.shape
     for index in range(len(bodies)):
-        body = bodies[index]
+        body, look = bodies[index], bodies[index].look
         for band in range(BANDS):
             first = band * body.points // BANDS
             stop = max((band + 1) * body.points // BANDS, first + 1)
@@ -89,7 +92,15 @@ def fill_looks(cells: Array, origin: tuple[int, int], cell: int, points: Array, 
                 place = (point - complex(*origin)) * (1 / cell)
                 x, y = min(max(int(place.real), 0), columns - 1), min(max(int(place.imag), 0), rows - 1)
                 for plane in range(planes):
-                    body.look[band * COLOURS + plane] += cells[plane, y, x] / (stop - first)
+                    look[band * COLOURS + plane] += cells[plane, y, x] / (stop - first)
+                look[BRIGHTNESS] += cells[0, y, x] / (stop - first) / BANDS
+                look[CONTRAST] += float(cells[0, y, x]) ** 2 / (stop - first) / BANDS
+        look[CONTRAST] = math.sqrt(max(look[CONTRAST] - look[BRIGHTNESS] ** 2, 0))
+        mean, gap = (body.xx + body.yy) / 2, math.hypot((body.xx - body.yy) / 2, body.xy)
+        look[LENGTH], look[GIRTH] = (
+            LEVELS_PER_LOGARITHM * math.log(mean + gap),
+            LEVELS_PER_LOGARITHM * math.log(mean - gap),
+        )
 
 
 def blobs_in(table: Array, components: Components, seen: Appearance) -> Blobs:
@@ -141,3 +152,17 @@ def shift_to_hold(body: Body, part: Body) -> complex:
         min(max(0.0, min(low.real, high.real)), max(low.real, high.real)),
         min(max(0.0, min(low.imag, high.imag)), max(low.imag, high.imag)),
     )
+
+
+@helper
+def margins(body: Body, frame: tuple[int, int]) -> tuple[float, float, float, float]:
+    """From its box to the left, top, right and bottom of a frame of this width and height."""
+    low = body.place + body.corner
+    return low.real, low.imag, frame[0] - low.real - body.size.real, frame[1] - low.imag - body.size.imag
+
+
+@helper
+def gap_between(one: Body, other: Body) -> float:
+    """Of their boxes, along the axis where it is wider."""
+    gaps = box_round(one, other)[1] - one.size - other.size
+    return max(gaps.real, gaps.imag)

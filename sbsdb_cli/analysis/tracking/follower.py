@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sbsdb_cli.analysis.tracking.bodies import Blobs
+from sbsdb_cli.analysis.tracking.learning import learn
 from sbsdb_cli.analysis.tracking.linking import predecessor
 from sbsdb_cli.analysis.tracking.matching import matched
 from sbsdb_cli.analysis.tracking.meetings import mistaken_for, note_meetings
@@ -17,9 +18,10 @@ from sbsdb_cli.analysis.tracking.parameters import (
     PATIENCE,
     PROBATION,
 )
+from sbsdb_cli.analysis.tracking.pieces import gather_pieces
 from sbsdb_cli.analysis.tracking.rows import COLUMNS, SEEN, TRACK, Row
 from sbsdb_cli.analysis.tracking.sharing import SUMS, share_blobs
-from sbsdb_cli.analysis.tracking.state import NONE, SHARING, STATE, learn
+from sbsdb_cli.analysis.tracking.state import NONE, SHARING, STATE
 from sbsdb_cli.compiled.kernels import kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.warps import mapped
@@ -76,6 +78,7 @@ class Follower:
         if blobs.camera_step is not None:
             self._turn_with(blobs.camera_step)
         seen, owners = matched(tracks, blobs, tick)
+        gather_pieces(blobs.bodies, tick, tracks, seen, owners)
         share_blobs(owners, blobs[:2], tracks, seen, np.zeros((len(tracks), SUMS)))
         note_meetings(seen, tick, owners, tracks)
         learn(seen, tick, self._frame, tracks)
@@ -92,8 +95,8 @@ class Follower:
             bodies["size"],
             (NEWBORN_SPEED * self._size * tick) ** 2,
         )
-        born["last_area"] = bodies["area"]
-        born["origin"] = born["steady_from"] = born["last"] = bodies["place"]
+        born["last_area"], born["company"] = bodies["area"], NONE
+        born["origin"] = born["trusted_from"] = born["last"] = bodies["place"]
         born["key"], born["sightings"], born["sight"] = self._keys + np.arange(len(bodies)), 1, SHARING
         self._keys += len(bodies)
         return born
@@ -103,7 +106,7 @@ class Follower:
         for places in (
             self._tracks["body"]["place"],
             self._tracks["origin"],
-            self._tracks["steady_from"],
+            self._tracks["trusted_from"],
             self._tracks["last"],
         ):
             places[:] = mapped(camera_step, np.column_stack([places.real, places.imag])) @ (1, 1j)
@@ -124,17 +127,18 @@ class Follower:
                 tracks["key"][old], tracks["missed"][old] = NONE, np.inf
 
     def swaps(self) -> Iterator[tuple[int, int, float]]:
+        """The keys of two tracks that were mixed up in a meeting, and the seconds since that began."""
         tracks = self._tracks
         for index in np.flatnonzero(tracks["parted"] >= PARTED).tolist():
             if (other := mistaken_for(tracks, index)) != NONE:
-                yield (
-                    int(tracks["key"][index]),
-                    int(tracks["key"][other]),
-                    float(tracks["met"][[index, other]].min()),
+                pair, entries = [index, other], tracks["entry"][[other, index]]
+                keys = tracks["key"][pair].tolist()
+                yield keys[0], keys[1], float(entries["since"].min())
+                tracks["key"][pair], tracks["company"][pair], tracks["entry"][pair] = (
+                    keys[::-1],
+                    keys,
+                    entries,
                 )
-                for name in "key", "before", "entry", "met", "unrest":
-                    tracks[name][[index, other]] = tracks[name][[other, index]]
-                tracks["company"][other] = tracks["key"][index] + 1
                 for name in "look", "area":
-                    tracks["body"][name][[index, other]] = tracks["before"][name][[index, other]]
-            tracks["company"][index] = tracks["parted"][index] = 0
+                    tracks["body"][name][pair] = entries["body"][name]
+            tracks["company"][index], tracks["parted"][index] = NONE, 0

@@ -2,57 +2,53 @@
 
 import math
 
-from sbsdb_cli.analysis.tracking.bodies import squared
-from sbsdb_cli.analysis.tracking.matching import unlikeness
-from sbsdb_cli.analysis.tracking.parameters import DRIFT, LINK_COST, PATIENCE, PROBATION, TURN_COST
-from sbsdb_cli.analysis.tracking.state import NONE, State
+from sbsdb_cli.analysis.tracking.bodies import margins, squared
+from sbsdb_cli.analysis.tracking.parameters import DRIFT, FEWEST_SIGHTINGS, LINK_COST, PATIENCE
+from sbsdb_cli.analysis.tracking.state import NONE, State, unlikeness
 from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.core.frames import Array
 
 
 @helper
-def _has_left(track: State, frame: complex) -> bool:
-    low = track.last + track.body.corner
-    high, speed = frame - low - track.body.size, track.velocity
+def _has_left(track: State, frame: tuple[int, int]) -> bool:
+    """It was last seen at an edge, going out."""
+    (left, top, right, bottom), back, going = (
+        margins(track.body, frame),
+        track.last - track.body.place,
+        track.velocity,
+    )
+    across = left + back.real if going.real < 0 else right - back.real
+    return min(across, top + back.imag if going.imag < 0 else bottom - back.imag) < 1
+
+
+@helper
+def _may_precede(old: State, new: State) -> bool:
+    """The two may overlap, as an object comes out on one side of a post before it leaves the other."""
+    outlived, lived = old.missed - new.missed, new.age - new.missed
     return (
-        (low.real < 1 and speed.real < 0)
-        or (low.imag < 1 and speed.imag < 0)
-        or (high.real < 1 and speed.real > 0)
-        or (high.imag < 1 and speed.imag > 0)
+        outlived >= lived / 2
+        and old.age > new.age
+        and old.missed - new.age <= PATIENCE
+        and old.sightings >= FEWEST_SIGHTINGS
     )
 
 
 @helper
-def _link_cost(old: State, new: State) -> float:
-    gap, velocity = old.missed - new.age, (new.last - new.origin) * (1 / max(new.age - new.missed, 1e-9))
+def _cost(old: State, new: State) -> float:
+    gap, velocity = old.missed - new.age, (new.last - new.origin) * (1 / (new.age - new.missed))
     miss = new.origin - old.last - (old.velocity + velocity) * (gap / 2)
     area, speeds = max(old.body.area, new.body.area), squared(old.velocity) + squared(velocity)
     scatter = area / 2 + (DRIFT * gap) ** 2 * (speeds / 2 + area) + old.scatter
     turn = squared(velocity - old.velocity) / (speeds + area)
-    return (
-        squared(miss) / scatter
-        + math.log(2 * scatter / area) / 2
-        + TURN_COST * turn
-        + unlikeness(old.body, new.body)
-    )
+    return squared(miss) / scatter + math.log(2 * scatter / area) / 2 + turn + unlikeness(old, new.body)
 
 
 @kernel
 def predecessor(tracks: Array, index: int, frame: tuple[int, int]) -> int:
-    """Of the track at `index`, or NONE. `frame` is its width and height."""
+    """Of the track at `index`, or NONE. `frame` is the width and the height."""
     new, best, least = tracks[index], NONE, LINK_COST
     for other in range(len(tracks)):
-        old = tracks[other]
-        is_lost = (
-            old.missed - new.missed >= min(new.age - new.missed, PROBATION) / 2 and old.missed > new.missed
-        )
-        if (
-            is_lost
-            and old.age > new.age
-            and old.missed - new.age <= PATIENCE
-            and old.sightings > 2
-            and not _has_left(old, complex(*frame))
-        ):
-            cost = _link_cost(old, new)
+        if _may_precede(tracks[other], new) and not _has_left(tracks[other], frame):
+            cost = _cost(tracks[other], new)
             best, least = (other, cost) if cost < least else (best, least)
     return best

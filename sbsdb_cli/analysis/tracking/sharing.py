@@ -13,6 +13,7 @@ from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.core.frames import Array
 
 ROUNDS = 3
+WIDEST = 4.4  # deviations in a side of a box; an even ellipse has 4
 WEIGHT, X, Y, XX, XY, YY, OWN, SUMS = range(8)
 
 
@@ -60,30 +61,34 @@ def _reshape(track: State, sums: Array, growth: float, seen: Body) -> None:
     # The box keeps its measure in deviations only so far: a thin body that turns would make it huge.
     across, down = math.sqrt(seen.xx), math.sqrt(seen.yy)
     seen.size = complex(
-        across * min(own.size.real / math.sqrt(own.xx), 4.4),
-        down * min(own.size.imag / math.sqrt(own.yy), 4.4),
+        across * min(own.size.real / math.sqrt(own.xx), WIDEST),
+        down * min(own.size.imag / math.sqrt(own.yy), WIDEST),
     )
     seen.corner = (1 + 1j - seen.size) * 0.5
 
 
 @helper
-def _share(first: int, body: Body, points: Array, tracks: Array, seen: Array, sums: Array) -> None:
-    index, total, largest = first, 0.0, 0.0
+def _sizes(first: int, tracks: Array) -> tuple[float, float, int]:
+    """The sum of their areas, the largest, and the track that has least to show for itself."""
+    index, total, largest, weakest = first, 0.0, 0.0, first
     while index != NONE:
-        seen[index].place, area = tracks[index].body.place, tracks[index].body.area
-        index, total, largest = tracks[index].next, total + area, max(largest, area)
+        track, other = tracks[index], tracks[weakest]
+        total, largest = total + track.body.area, max(largest, track.body.area)
+        weakest = index if track.trust * track.body.area < other.trust * other.body.area else weakest
+        index = track.next
+    return total, largest, weakest
+
+
+@helper
+def _share(first: int, body: Body, points: Array, tracks: Array, seen: Array, sums: Array) -> None:
+    total, largest, weakest = _sizes(first, tracks)
     # The blob is no larger than all together, and no smaller than any, unless they come nearer or recede.
     growth = (max(body.area / total, 1) * min(body.area / largest, 1)) ** TURNING
-    weakest, index = first, first
+    if body.area >= total - (1 - ROOM) * tracks[weakest].body.area:
+        weakest = NONE
+    index = first
     while index != NONE:
-        weakest = (
-            index
-            if tracks[index].trust * tracks[index].body.area
-            < tracks[weakest].trust * tracks[weakest].body.area
-            else weakest
-        )
-        index = tracks[index].next
-    weakest = weakest if body.area < ROOM * total else NONE
+        seen[index].place, index = tracks[index].body.place, tracks[index].next
     for left in range(ROUNDS - 1, -1, -1):
         for point in points[: body.points]:
             _add_point(point, first, tracks, seen, sums)

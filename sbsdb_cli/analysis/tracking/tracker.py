@@ -14,7 +14,7 @@ from sbsdb_cli.analysis.objects import AREA, LEFT
 from sbsdb_cli.analysis.tracking.bodies import Blobs
 from sbsdb_cli.analysis.tracking.follower import IS_REAL, KEY, Follower
 from sbsdb_cli.analysis.tracking.numbering import Arrivals, Roster
-from sbsdb_cli.analysis.tracking.parameters import CHILD, LONGEST_TICK, PATIENCE, PROBATION, SHORTEST_TICK
+from sbsdb_cli.analysis.tracking.parameters import HALF, LONGEST_TICK, PATIENCE, PROBATION, SHORTEST_TICK
 from sbsdb_cli.analysis.tracking.rows import SEEN, Row, between, holds, part_of, united
 
 HELD_SECONDS = PATIENCE + PROBATION + 2 * LONGEST_TICK
@@ -109,7 +109,7 @@ class Tracker:
             if not (holds(joint, child) and (rest := then.get(parent))):
                 continue
             if (
-                min(child[AREA], rest[AREA]) > CHILD * joint[AREA]
+                min(child[AREA], rest[AREA]) > HALF * joint[AREA]
                 and rest[AREA] + child[AREA] / 2 < joint[AREA]
             ):
                 both = united(child, rest)
