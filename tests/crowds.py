@@ -71,7 +71,11 @@ class Crowd:
 
     def tracked(self, count=None):
         """From perfect masks: by track, rows of the time and the tracker's columns."""
-        tracker, steps, black = Tracker(self.shape, count), [], np.zeros((*self.shape, 3), np.uint8)
+        tracker, steps, black = (
+            Tracker(self.shape, 1 / self.fps, count),
+            [],
+            np.zeros((*self.shape, 3), np.uint8),
+        )
         for time in self.times:
             picture = self.drawn(time, black)
             steps += tracker.add(time, time, blobs_of(picture.max(axis=2), picture))

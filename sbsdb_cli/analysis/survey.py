@@ -78,7 +78,7 @@ class Survey:
             keeps_pictures,
             keeps_paths,
         )
-        self._tracker = Tracker(info.first.luma.shape, settings.count)
+        self._tracker = Tracker(info.first.luma.shape, float(1 / info.rate), settings.count)
         self._ground = Ground(settings, float(info.pixel_aspect or 1))
         self._accounts: dict[int, _Account] = {}
         self._time: float | None = None

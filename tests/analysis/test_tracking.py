@@ -117,7 +117,7 @@ def test_with_a_count_a_reflection_and_a_lamp_are_not_taken_for_the_animal():
 
 
 def test_what_is_held_stays_bounded():
-    tracker, mask = Tracker((40, 200)), np.zeros((40, 200), np.uint8)
+    tracker, mask = Tracker((40, 200), 1 / 25), np.zeros((40, 200), np.uint8)
     for index in range(3000):
         mask[:] = 0
         mask[10:20, 4 * (index % 48) :][:, :10] = 255

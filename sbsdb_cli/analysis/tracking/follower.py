@@ -1,10 +1,11 @@
 """Following objects from one frame to the next."""
 
 import math
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from sbsdb_cli.analysis.objects import AREA, HEIGHT, LEFT, TOP, WIDTH, X, Y
 from sbsdb_cli.analysis.tracking.bodies import Blobs
 from sbsdb_cli.analysis.tracking.learning import learn
 from sbsdb_cli.analysis.tracking.linking import predecessor
@@ -27,6 +28,7 @@ from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.warps import mapped
 
 KEY, IS_REAL = TRACK, SEEN  # what those columns hold at first
+FORGETTING, LINKING, SWAPPING = 1, 2, 4
 
 
 @kernel
@@ -38,26 +40,40 @@ def list_rows(tracks: Array, seen: Array, frame: tuple[int, int], rows: Array) -
         track, body = tracks[index], seen[index]
         if track.sight >= SHARING:
             low, high = body.place + body.corner, body.place + body.corner + body.size
-            left, top = max(np.rint(low.real), 0.0), max(np.rint(low.imag), 0.0)
-            width, height = (
-                min(np.rint(high.real), frame[0]) - left,
-                min(np.rint(high.imag), frame[1]) - top,
-            )
-            row = (
-                body.place.real,
-                body.place.imag,
-                left,
-                top,
-                max(width, 1.0),
-                max(height, 1.0),
-                np.rint(body.area),
-                float(track.key),
-                float(track.is_real),
-            )
-            for column in range(COLUMNS):
-                rows[count, column] = row[column]
-            count += 1
+            row, count = rows[count], count + 1
+            row[X], row[Y], row[AREA] = body.place.real, body.place.imag, np.rint(body.area)
+            row[LEFT] = min(max(np.rint(low.real), 0), frame[0] - 1)
+            row[TOP] = min(max(np.rint(low.imag), 0), frame[1] - 1)
+            row[WIDTH] = max(min(np.rint(high.real), frame[0]) - row[LEFT], 1)
+            row[HEIGHT] = max(min(np.rint(high.imag), frame[1]) - row[TOP], 1)
+            row[KEY], row[IS_REAL] = track.key, track.is_real
     return count
+
+
+@kernel
+def count_due(tracks: Array, due: Array) -> int:
+    """Mark in the uint8 `due` what each track is due for, and count those that are due for anything."""
+    count = 0
+    for index in range(len(tracks)):
+        track = tracks[index]
+        is_worthy = track.sightings >= FEWEST_SIGHTINGS
+        due[index] = FORGETTING * (track.missed > (PATIENCE + PROBATION if is_worthy else COASTING / 3))
+        due[index] |= LINKING * (is_worthy and track.age >= PROBATION and not track.is_tried)
+        due[index] |= SWAPPING * (track.parted >= PARTED)
+        count += due[index] > 0
+    return count
+
+
+class Amendments(NamedTuple):
+    """To the rows of earlier frames, by the tracks' keys."""
+
+    links: list[tuple[int, int | None]]  # one whose probation has ended, and the one that it carries on
+    swaps: list[tuple[int, int, float]]  # two that were mixed up in a meeting, and the seconds since it began
+
+
+def _joined(first: Array, second: Array) -> Array:
+    """As bytes: NumPy would match the fields of the two, which is slow."""
+    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(first.dtype)
 
 
 class Follower:
@@ -70,11 +86,6 @@ class Follower:
     def follow(self, blobs: Blobs, tick: float) -> list[Row]:
         """With the COLUMNS of `list_rows`."""
         tracks = self._tracks
-        is_over = tracks["missed"] > np.where(
-            tracks["sightings"] < FEWEST_SIGHTINGS, COASTING / 3, PATIENCE + PROBATION
-        )
-        if is_over.any():
-            self._tracks = tracks = tracks[~is_over]
         if blobs.camera_step is not None:
             self._turn_with(blobs.camera_step)
         seen, owners = matched(tracks, blobs, tick)
@@ -82,19 +93,16 @@ class Follower:
         share_blobs(owners, blobs[:2], tracks, seen, np.zeros((len(tracks), SUMS)))
         note_meetings(seen, tick, owners, tracks)
         learn(seen, tick, self._frame, tracks)
-        if len(bodies := blobs.bodies[owners == NONE]):
-            self._tracks = tracks = np.concatenate([tracks, self._newborn(bodies, tick)], dtype=STATE)
-            seen = np.concatenate([seen, bodies], dtype=seen.dtype)
+        if len(bodies := blobs.bodies.compress(owners == NONE)):
+            self._tracks = tracks = _joined(tracks, self._newborn(bodies, tick))
+            seen = _joined(seen, bodies)
         rows = np.empty((len(tracks), COLUMNS))
         return rows[: list_rows(tracks, seen, self._frame, rows)].tolist()
 
     def _newborn(self, bodies: Array, tick: float) -> Array:
         born = np.zeros(len(bodies), STATE)
-        born["body"], born["span"], born["scatter"] = (
-            bodies,
-            bodies["size"],
-            (NEWBORN_SPEED * self._size * tick) ** 2,
-        )
+        born["body"], born["span"] = bodies, bodies["size"]
+        born["scatter"] = (NEWBORN_SPEED * self._size * tick) ** 2
         born["last_area"], born["company"] = bodies["area"], NONE
         born["origin"] = born["trusted_from"] = born["last"] = bodies["place"]
         born["key"], born["sightings"], born["sight"] = self._keys + np.arange(len(bodies)), 1, SHARING
@@ -103,42 +111,41 @@ class Follower:
 
     def _turn_with(self, camera_step: Array) -> None:
         """Places stay fixed to the ground."""
-        for places in (
-            self._tracks["body"]["place"],
-            self._tracks["origin"],
-            self._tracks["trusted_from"],
-            self._tracks["last"],
-        ):
+        tracks = self._tracks
+        for places in tracks["body"]["place"], tracks["origin"], tracks["trusted_from"], tracks["last"]:
             places[:] = mapped(camera_step, np.column_stack([places.real, places.imag])) @ (1, 1j)
 
-    def links(self, tick: float) -> Iterator[tuple[int, int | None]]:
-        """The keys of each track whose probation has just ended, and of the one that it carries on."""
-        tracks = self._tracks
-        for index in np.flatnonzero(np.abs(tracks["age"] - (PROBATION + tick / 2.01)) <= tick / 2).tolist():
-            if tracks[index]["sightings"] < FEWEST_SIGHTINGS:
-                continue
-            old = predecessor(tracks, index, self._frame)
-            yield int(tracks["key"][index]), None if old == NONE else int(tracks["key"][old])
-            if old != NONE:
-                for name in "key", "origin", "age":
-                    tracks[name][index] = tracks[name][old]
-                tracks["sightings"][index] += tracks["sightings"][old]
-                tracks["is_real"][index] |= tracks["is_real"][old]
-                tracks["key"][old], tracks["missed"][old] = NONE, np.inf
+    def review(self) -> Amendments:
+        """After each frame."""
+        due, amendments = np.empty(len(self._tracks), np.uint8), Amendments([], [])
+        if count_due(self._tracks, due):
+            amendments.swaps.extend(filter(None, map(self._swap, (due & SWAPPING).nonzero()[0].tolist())))
+            amendments.links.extend(map(self._link, (due & LINKING).nonzero()[0].tolist()))
+            self._tracks = self._tracks.compress((due & FORGETTING == 0) & (self._tracks["key"] != NONE))
+        return amendments
 
-    def swaps(self) -> Iterator[tuple[int, int, float]]:
-        """The keys of two tracks that were mixed up in a meeting, and the seconds since that began."""
-        tracks = self._tracks
-        for index in np.flatnonzero(tracks["parted"] >= PARTED).tolist():
-            if (other := mistaken_for(tracks, index)) != NONE:
-                pair, entries = [index, other], tracks["entry"][[other, index]]
-                keys = tracks["key"][pair].tolist()
-                yield keys[0], keys[1], float(entries["since"].min())
-                tracks["key"][pair], tracks["company"][pair], tracks["entry"][pair] = (
-                    keys[::-1],
-                    keys,
-                    entries,
-                )
-                for name in "look", "area":
-                    tracks["body"][name][pair] = entries["body"][name]
-            tracks["company"][index], tracks["parted"][index] = NONE, 0
+    def _link(self, index: int) -> tuple[int, int | None]:
+        new = self._tracks[index]
+        key, new["is_tried"] = int(new["key"]), 1
+        if key == NONE or (place := predecessor(self._tracks, index, self._frame)) == NONE:
+            return key, None
+        old = self._tracks[place]
+        new["key"], new["origin"], new["age"] = old["key"], old["origin"], old["age"]
+        new["sightings"], new["is_real"] = (
+            new["sightings"] + old["sightings"],
+            new["is_real"] | old["is_real"],
+        )
+        old["key"], old["missed"] = NONE, np.inf
+        return key, int(new["key"])
+
+    def _swap(self, index: int) -> tuple[int, int, float] | None:
+        tracks, swap = self._tracks, None
+        if (other := mistaken_for(tracks, index)) != NONE:
+            pair, entries = [index, other], tracks["entry"][[other, index]]
+            keys = tracks["key"][pair].tolist()
+            swap = keys[0], keys[1], float(entries["since"].min())
+            tracks["key"][pair], tracks["company"][pair], tracks["entry"][pair] = keys[::-1], keys, entries
+            for name in "look", "area":
+                tracks["body"][name][pair] = entries["body"][name]
+        tracks["company"][index], tracks["parted"][index] = NONE, 0
+        return swap

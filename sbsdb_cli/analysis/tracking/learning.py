@@ -33,11 +33,11 @@ def _take_shape(body: Body, model: Body, factor: float) -> None:
 
 @helper
 def _recede(track: State, seen: Body, tick: float) -> None:
-    """An object that recedes shrinks a little with each of its lengths that it goes. One that slips behind
-    something shrinks far faster."""
+    """An object that recedes shrinks along both sides, a little with each of its lengths that it goes. One
+    that slips behind something shrinks along one, or far faster."""
     body = track.body
     least = 1 - RECEDING * abs(track.velocity) * tick / math.sqrt(body.area)
-    factor = min(max(math.sqrt(seen.area / body.area), least), 1.0)
+    factor = min(max(seen.size.real / track.span.real, seen.size.imag / track.span.imag, least), 1.0)
     _take_shape(body, body, factor)
     track.span, body.area = track.span * factor, body.area * factor**2
 

@@ -3,7 +3,7 @@
 import math
 
 from sbsdb_cli.analysis.tracking.bodies import margins, squared
-from sbsdb_cli.analysis.tracking.parameters import DRIFT, FEWEST_SIGHTINGS, LINK_COST, PATIENCE
+from sbsdb_cli.analysis.tracking.parameters import DRIFT, FEWEST_SIGHTINGS, LINK_COST, PATIENCE, SHORTEST_TICK
 from sbsdb_cli.analysis.tracking.state import NONE, State, unlikeness
 from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.core.frames import Array
@@ -26,7 +26,8 @@ def _may_precede(old: State, new: State) -> bool:
     """The two may overlap, as an object comes out on one side of a post before it leaves the other."""
     outlived, lived = old.missed - new.missed, new.age - new.missed
     return (
-        outlived >= lived / 2
+        old.key != NONE
+        and outlived >= lived / 2
         and old.age > new.age
         and old.missed - new.age <= PATIENCE
         and old.sightings >= FEWEST_SIGHTINGS
@@ -35,7 +36,10 @@ def _may_precede(old: State, new: State) -> bool:
 
 @helper
 def _cost(old: State, new: State) -> float:
-    gap, velocity = old.missed - new.age, (new.last - new.origin) * (1 / (new.age - new.missed))
+    gap, velocity = (
+        old.missed - new.age,
+        (new.last - new.origin) * (1 / max(new.age - new.missed, SHORTEST_TICK)),
+    )
     miss = new.origin - old.last - (old.velocity + velocity) * (gap / 2)
     area, speeds = max(old.body.area, new.body.area), squared(old.velocity) + squared(velocity)
     scatter = area / 2 + (DRIFT * gap) ** 2 * (speeds / 2 + area) + old.scatter

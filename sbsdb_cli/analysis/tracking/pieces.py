@@ -20,6 +20,8 @@ def _excess(track: State, seen: Body, piece: Body) -> float:
     ):
         return 0.0
     size, area = box_round(seen, piece)[1], (seen.area + piece.area) / track.body.area
+    if track.halved and piece.area > HALF * track.body.area:  # they may be drifting apart
+        size *= 1 / (1 + track.halved / HALVED_SECONDS)
     return (
         math.inf
         if track.sight == SHARING

@@ -28,11 +28,8 @@ def _add_point(point: complex, first: int, tracks: Array, seen: Array, sums: Arr
     index, nearest, least, covering = first, first, math.inf, 0
     while index != NONE:
         away = _away(point, index, tracks, seen)
-        nearest, least, covering = (
-            index if away < least else nearest,
-            min(away, least),
-            covering + (away < INSIDE),
-        )
+        nearest, least = index if away < least else nearest, min(away, least)
+        covering += away < INSIDE
         index = tracks[index].next
     sums[nearest, OWN] += covering <= 1
     index, x, y = first, point.real, point.imag
@@ -52,12 +49,8 @@ def _reshape(track: State, sums: Array, growth: float, seen: Body) -> None:
     seen.xy = own.xy + TURNING * (sums[XY] / sums[WEIGHT] - x * y - own.xy)
     seen.yy = own.yy + TURNING * (sums[YY] / sums[WEIGHT] - y * y + PIXEL_VARIANCE - own.yy)
     factor = growth * math.sqrt((own.xx * own.yy - own.xy**2) / (seen.xx * seen.yy - seen.xy**2))
-    seen.xx, seen.xy, seen.yy, seen.area = (
-        seen.xx * factor,
-        seen.xy * factor,
-        seen.yy * factor,
-        own.area * growth,
-    )
+    seen.xx, seen.xy, seen.yy = seen.xx * factor, seen.xy * factor, seen.yy * factor
+    seen.area = own.area * growth
     # The box keeps its measure in deviations only so far: a thin body that turns would make it huge.
     across, down = math.sqrt(seen.xx), math.sqrt(seen.yy)
     seen.size = complex(

@@ -39,6 +39,7 @@ STATE = np.dtype(
         ("age", float),  # seconds, like the next two
         ("missed", float),  # since it was last seen
         ("adrift", float),  # since it was last in any blob
+        ("is_tried", int),  # its probation is over
         # Whether it is an object
         ("trust", float),  # grows while it goes on steadily, as flicker does not
         ("trusted_from", complex),

@@ -39,7 +39,9 @@ class _Held:
 
 
 class Tracker:
-    def __init__(self, shape: tuple[int, ...], count: int | None = None) -> None:
+    def __init__(self, shape: tuple[int, ...], interval: float, count: int | None = None) -> None:
+        """`interval` is the usual time between frames."""
+        self._interval = interval
         self._follower, self._numbering = Follower(shape), Roster(count) if count else Arrivals()
         self._held, self._real = deque[_Held](), set[int]()
         self._time: float | None = None
@@ -47,7 +49,7 @@ class Tracker:
     def add(self, frame: Any, time: float, blobs: Blobs) -> list[Step]:
         """The frames that are now settled."""
         held, follower = self._held, self._follower
-        tick, self._time = tick_for(0 if self._time is None else time - self._time), time
+        tick, self._time = tick_for(self._interval if self._time is None else time - self._time), time
         before = held[-1] if held else _Held(None, 0)
         held.append(now := _Held(frame, before.clock + tick))
         for row in follower.follow(blobs, tick):
@@ -57,10 +59,11 @@ class Tracker:
             row[SEEN] = 1
             if key not in before.rows:
                 self._fill_gaps(key)
-        for new, old in follower.links(tick):
-            self._trace_back(new) if old is None else self._rename(new, old)
-        for one, other, seconds in follower.swaps():
+        links, swaps = follower.review()
+        for one, other, seconds in swaps:
             self._swap(one, other, now.clock - seconds)
+        for new, old in links:
+            self._trace_back(new) if old is None else self._rename(new, old)
         settled = []
         while now.clock - held[0].clock >= HELD_SECONDS:
             settled.append(self._settled())
@@ -103,9 +106,11 @@ class Tracker:
     def _trace_back(self, key: int) -> None:
         """If it split off from another, the two came together: share that one's earlier rows between them."""
         held = list(self._held)
+        if key not in held[-1].rows:
+            return
         first = next(place for place, one in enumerate(held) if key in one.rows)
         child, then = held[first].rows[key], held[first].rows
-        for parent, joint in held[first - 1].rows.items() if first and key in held[-1].rows else ():
+        for parent, joint in held[first - 1].rows.items() if first else ():
             if not (holds(joint, child) and (rest := then.get(parent))):
                 continue
             if (
