@@ -51,6 +51,8 @@ docs: $(VENV)/.core
 	$(BIN)/python docs/make_reference.py > docs/commands.md
 	$(BIN)/sbsdb preview $(SAMPLE) --out out/preview.png --at 40 --exclude 0,0,256,40
 	cp out/preview.png docs/preview.png
+	$(BIN)/sbsdb track $(SAMPLE) --line gate=128,100,128,256 --map out/map.png
+	$(BIN)/python -c "from PIL import Image; Image.open('out/map.png').reduce(2).save('docs/map.png')"
 	$(BIN)/python -m docs.make_stages docs/stages.png
 
 fuzz: $(VENV)/.dev

@@ -1,6 +1,7 @@
 """The docs' examples run, and what they say of the code holds."""
 
 import ast
+import json
 import os
 import re
 import runpy
@@ -9,9 +10,12 @@ import sys
 from pathlib import Path
 
 import imageio.v3 as iio
+import imageio_ffmpeg
 import numpy as np
+import pandas as pd
 import pytest
 
+from tests.crowds import Crowd, Disc, along
 from tests.support import SAMPLES, moving_square, write_video
 
 ROOT = SAMPLES.parent
@@ -55,7 +59,8 @@ def test_the_reference_is_what_the_commands_say():
 
 
 def test_the_commands_on_the_sample_run(shell):
-    lines = re.findall(r"^    (sbsdb .*)", (ROOT / "docs/answers.md").read_text(), re.MULTILINE)
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("answers.md", "tracks.md"))
+    lines = re.findall(r"^    (sbsdb .*)", text, re.MULTILINE)
     assert '"f_measure": 0.9' in shell(" && ".join(lines))
 
 
@@ -63,15 +68,28 @@ def test_the_recipes_run(shell):
     for folder in ("cctv", "piv"):
         Path(folder).mkdir()
     write_video("cctv/monday.mp4", moving_square(30).repeat(3, axis=1).repeat(3, axis=2))
-    write_video("mouse.mp4", moving_square(13).repeat(3, axis=1).repeat(3, axis=2))
-    iio.imwrite("floor.png", np.ones((192, 288), bool))
+    cars = [
+        Disc(along((0, x, start), (2, x, 1100 - start)), 30)
+        for x, start in ((200, 300), (400, 800), (600, 200))
+    ]
+    Crowd(cars, 2, 15, shape=(720, 800)).film("road.mp4")
+    Crowd([Disc(along((0, 160, 240), (3.2, 480, 240)), 16)], 3.25, shape=(480, 640)).film("mouse.mp4")
+    Path("bin").mkdir()
+    Path("bin/ffmpeg").symlink_to(imageio_ffmpeg.get_ffmpeg_exe())
     for index, frame in enumerate(moving_square()):
         iio.imwrite(f"piv/{index // 2}{'AB'[index % 2]}.jpg", frame)
     for script in blocks("recipes.md", "sh"):
-        shell(f"set -e\n{script}")
-    counts, walk = (shell(script, sys.executable) for script in blocks("recipes.md", "python"))
+        shell(f"set -e; PATH=bin:$PATH\n{script}")
+    (counts,) = (shell(script, sys.executable) for script in blocks("recipes.md", "python"))
     assert re.search(r"cctv/monday.mp4 +1 +2.9", counts)
-    assert re.fullmatch(r"13 frames, 21\d pixels walked\n", walk)
+    assert sorted(pd.read_csv("crossings.csv").direction) == ["down", "down", "up"]
+    (mouse,) = pd.read_csv("mouse.csv").itertuples()
+    assert (mouse.distance, mouse.centre_entries, mouse.centre_seconds) == pytest.approx((40, 1, 2), rel=0.03)
+    labels = json.loads(Path("labels.json").read_text())
+    assert [image["file_name"] for image in labels["images"]] == sorted(
+        path.name for path in Path("images").iterdir()
+    )
+    assert set(np.loadtxt("labels.txt", delimiter=",")[:, 1]) == {1, 2, 3}
     assert np.median(iio.imread("clean-B/5B.png")) < 5
 
 

@@ -12,6 +12,7 @@ def background(**given: Any) -> int:
     """Make one clean picture of the empty scene.
 
     It is put together from frames spread over the whole clip, so the scene need never be empty.
+    If the camera travels, it is a panorama.
 
     \b
     Example:

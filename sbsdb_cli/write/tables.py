@@ -122,7 +122,7 @@ class Listing(Table):
                 self._put(f"{opening or ','}{json.dumps(cells)}\n")
             else:
                 texts = (
-                    "" if one is None else as_text(one) if column in FILE_COLUMNS else str(one)
+                    "" if one is None else as_text(str(one)) if column in FILE_COLUMNS else str(one)
                     for column, one in cells.items()
                 )
                 self._put(f"{opening}{','.join(texts)}\n")

@@ -2,9 +2,13 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
 
 from sbsdb_cli.analysis.tracking.tracker import Tracker
 from tests.crowds import Crowd, Disc, along, blobs_of
+from tests.twins import randoms
 
 BLUE = (40, 60, 220)
 TIME, X, Y, LEFT, TOP, WIDTH, HEIGHT, AREA, TRACK, SEEN = range(10)
@@ -124,3 +128,29 @@ def test_what_is_held_stays_bounded():
         tracker.add(index, index / 25, blobs_of(mask))
     assert len(tracker._real) + len(tracker._follower._tracks) < 10
     assert len(tracker.finish()) <= 101
+
+
+@given(randoms, st.sampled_from([None, 1, 4]))
+def test_any_masks_give_rows_that_are_whole_and_within_the_frame(random, count):
+    field, tracker, steps, time = (
+        ndimage.gaussian_filter(random.normal(size=(150, 40, 200)), (2, 2, 3)),
+        Tracker((40, 60), 0.1, count),
+        [],
+        0,
+    )
+    level = np.quantile(field, random.uniform(0.5, 0.98))
+    for index, plane in enumerate(field):
+        time += random.choice([0, 0.01, 0.1, 0.1, 3])
+        steps += tracker.add(index, time, blobs_of((plane[:, index % 140 :][:, :60] > level).view(np.uint8)))
+    steps += tracker.finish()
+    assert [step.frame for step in steps] == list(range(150))
+    rows = np.reshape([[step.frame, *row] for step in steps for row in step.rows], (-1, 10))
+    assert np.isfinite(rows).all()
+    assert (rows[:, LEFT : TOP + 1] >= 0).all()
+    assert (
+        rows[:, LEFT : TOP + 1] + rows[:, WIDTH : HEIGHT + 1] <= (61, 41)
+    ).all()  # a filled gap is rounded
+    assert (rows[:, WIDTH : AREA + 1] >= 1).all()
+    assert ((rows[:, X : Y + 1] >= 0) & (rows[:, X : Y + 1] <= (59, 39))).all()
+    assert set(rows[:, TRACK]) == set(range(1, len(set(rows[:, TRACK])) + 1))
+    assert all((np.diff(rows[rows[:, TRACK] == track, 0]) == 1).all() for track in set(rows[:, TRACK]))

@@ -14,6 +14,7 @@ from training.scenes.grounds.places import place
 from training.scenes.grounds.plain import plain
 from training.scenes.stage import HEIGHT, WIDTH, Array, Dice, Shot, Stage
 from training.scenes.things.suspension import suspension
+from training.scenes.things.swarm import swarm
 from training.scenes.travel import Travel
 from training.scenes.troubles import (
     controls,
@@ -36,6 +37,7 @@ THINNEST = 0.45  # of a pixel; a thing that covers no pixel whole counts where i
 GROUNDS = {place: 8, plain: 2.2, card: 1.4}
 BEHIND = {water.water: 0.17, foliage.foliage: 0.22, light.dapples: 0.06, stars.stars: 0.04}
 SUSPENDED = 0.15  # of the scenes on a plain ground
+SWARMING = {plain: 0.33, place: 0.05, card: 0.2}  # of those on each ground, with a fixed camera
 ESCORTS = {
     escorts.reflections: 0.13,
     escorts.sun_shadows: 0.4,
@@ -104,6 +106,8 @@ def make_scene(seed: int, folder: Path, travels: bool = False) -> None:
     )
     if ground is plain and dice.chance(SUSPENDED):
         behind = {suspension: suspension(stage)}
+    elif not travels and dice.chance(SWARMING[ground]):
+        behind = {swarm: swarm(stage)}
     cast, travel = cast_for(stage), Travel(stage) if travels else None
     courses = map(sprites_of, travel.seen(cast) if travel else cast)
     shutter = dice.pick({0: 1, dice.between(0.1, 1): 1.3 * (not stage.is_drawn)})

@@ -41,12 +41,13 @@ def list_rows(tracks: Array, seen: Array, frame: tuple[int, int], rows: Array) -
         if track.sight >= SHARING:
             low, high = body.place + body.corner, body.place + body.corner + body.size
             row, count = rows[count], count + 1
-            row[X], row[Y], row[AREA] = body.place.real, body.place.imag, np.rint(body.area)
             row[LEFT] = min(max(np.rint(low.real), 0), frame[0] - 1)
             row[TOP] = min(max(np.rint(low.imag), 0), frame[1] - 1)
             row[WIDTH] = max(min(np.rint(high.real), frame[0]) - row[LEFT], 1)
             row[HEIGHT] = max(min(np.rint(high.imag), frame[1]) - row[TOP], 1)
-            row[KEY], row[IS_REAL] = track.key, track.is_real
+            row[X] = min(max(body.place.real, row[LEFT]), row[LEFT] + row[WIDTH] - 1)
+            row[Y] = min(max(body.place.imag, row[TOP]), row[TOP] + row[HEIGHT] - 1)
+            row[AREA], row[KEY], row[IS_REAL] = max(np.rint(body.area), 1), track.key, track.is_real
     return count
 
 
@@ -81,7 +82,7 @@ class Follower:
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._frame, self._size = (shape[1], shape[0]), math.sqrt(shape[0] * shape[1])
-        self._tracks, self._keys = np.zeros(0, STATE), 0
+        self._tracks, self.key_count = np.zeros(0, STATE), 0
 
     def follow(self, blobs: Blobs, tick: float) -> list[Row]:
         """With the COLUMNS of `list_rows`."""
@@ -105,8 +106,8 @@ class Follower:
         born["scatter"] = (NEWBORN_SPEED * self._size * tick) ** 2
         born["last_area"], born["company"] = bodies["area"], NONE
         born["origin"] = born["trusted_from"] = born["last"] = bodies["place"]
-        born["key"], born["sightings"], born["sight"] = self._keys + np.arange(len(bodies)), 1, SHARING
-        self._keys += len(bodies)
+        born["key"], born["sightings"], born["sight"] = self.key_count + np.arange(len(bodies)), 1, SHARING
+        self.key_count += len(bodies)
         return born
 
     def _turn_with(self, camera_step: Array) -> None:

@@ -35,20 +35,39 @@ def _cost(track: State, body: Body, scatter: float) -> float:
     return by_place + unlikeness(track, body)
 
 
+@helper
+def _first_below(bodies: Array, y: float) -> int:
+    """By their tops, in whose order they are."""
+    low, high = 0, len(bodies)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (
+            (low, middle) if (bodies[middle].place + bodies[middle].corner).imag > y else (middle + 1, high)
+        )
+    return low
+
+
 @kernel
 def propose(bodies: Array, tick: float, tracks: Array, costs: Array, candidates: Array) -> None:
     """Move the tracks on by `tick` seconds, and list the cheapest bodies for each. `costs` is infinite at
     first; like the int64 `candidates`, it is (tracks, CANDIDATES)."""
+    tallest = widest = 0.0
+    for blob in range(len(bodies)):
+        tallest, widest = max(tallest, bodies[blob].size.imag), max(widest, bodies[blob].xx + bodies[blob].yy)
     for index in range(len(tracks)):
         track = tracks[index]
         own, step = track.body, track.velocity * tick
         own.place, track.sight, track.blob, track.next = own.place + step, MISSED, NONE, NONE
         scatter = track.scatter + squared(SWERVE * step) + 1
-        for blob in range(len(bodies) if track.adrift <= COASTING else 0):
+        slack = SLACK * (own.xx + own.yy) + scatter
+        reach = math.sqrt(GATE * (slack + SLACK * widest))
+        first, stop = (
+            _first_below(bodies, own.place.imag - reach - tallest),
+            _first_below(bodies, own.place.imag + reach),
+        )
+        for blob in range(first, stop if track.adrift <= COASTING else 0):
             body = bodies[blob]
-            if squared(body.place - own.place) < GATE * (
-                SLACK * (own.xx + own.yy + body.xx + body.yy) + scatter
-            ):
+            if squared(body.place - own.place) < GATE * (slack + SLACK * (body.xx + body.yy)):
                 cost, worst = _cost(track, body, scatter), costs[index].argmax()
                 if cost < costs[index, worst]:
                     costs[index, worst], candidates[index, worst] = cost, blob

@@ -2,12 +2,13 @@
 
 import math
 
-from sbsdb_cli.analysis.tracking.bodies import Body, add_piece, box_round, gap_between
+from sbsdb_cli.analysis.tracking.bodies import Body, add_piece, box_round, gap_between, squared
 from sbsdb_cli.analysis.tracking.parameters import DUST, HALF, HALF_CHANGE, HALVED_SECONDS, PIECES_SPAN
 from sbsdb_cli.analysis.tracking.state import IN_PIECES, MISSED, NONE, SHARING, State
 from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.core.frames import Array
 
+REACH = 2  # diagonals of its box; no piece is farther from a track
 TAKEN = -2  # as the owner of a blob that is a piece
 
 
@@ -44,8 +45,10 @@ def _is_two(track: State, seen: Body, piece: Body, tick: float) -> bool:
 def _gather(blob: int, tick: float, bodies: Array, tracks: Array, seen: Array, owners: Array) -> None:
     piece, rival, best, least = bodies[blob], owners[blob], NONE, PIECES_SPAN
     for index in range(len(tracks)):
-        if tracks[index].sight >= SHARING and (rival == NONE or tracks[index].age > tracks[rival].age):
-            excess = _excess(tracks[index], seen[index], piece)
+        track = tracks[index]
+        is_near = squared(piece.place - track.body.place) < REACH**2 * squared(track.span)
+        if is_near and track.sight >= SHARING and (rival == NONE or track.age > tracks[rival].age):
+            excess = _excess(track, seen[index], piece)
             best, least = (index, excess) if excess < least else (best, least)
     if best == NONE:
         return

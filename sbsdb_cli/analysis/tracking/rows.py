@@ -19,6 +19,7 @@ def part_of(whole: Row, part: Row, both: Row) -> Row:
     x, left = (whole[LEFT] + (part[column] - both[LEFT]) * across for column in (X, LEFT))
     y, top = (whole[TOP] + (part[column] - both[TOP]) * down for column in (Y, TOP))
     sizes = part[WIDTH] * across, part[HEIGHT] * down, part[AREA] * whole[AREA] / both[AREA]
+    x, y = min(x, whole[LEFT] + whole[WIDTH] - 1), min(y, whole[TOP] + whole[HEIGHT] - 1)
     return [x, y, round(left), round(top), *(max(round(size), 1) for size in sizes), *whole[TRACK:]]
 
 

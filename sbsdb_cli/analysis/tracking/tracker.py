@@ -50,14 +50,14 @@ class Tracker:
         """The frames that are now settled."""
         held, follower = self._held, self._follower
         tick, self._time = tick_for(self._interval if self._time is None else time - self._time), time
-        before = held[-1] if held else _Held(None, 0)
+        before, known_keys = held[-1] if held else _Held(None, 0), follower.key_count
         held.append(now := _Held(frame, before.clock + tick))
         for row in follower.follow(blobs, tick):
             now.rows[key := int(row[KEY])] = row
             if row[IS_REAL]:
                 self._real.add(key)
             row[SEEN] = 1
-            if key not in before.rows:
+            if key < known_keys and key not in before.rows:
                 self._fill_gaps(key)
         links, swaps = follower.review()
         for one, other, seconds in swaps:

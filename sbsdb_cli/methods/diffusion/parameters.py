@@ -18,6 +18,7 @@ STEADY = 0.015  # an exposure within this of the background's is left alone
 EXPOSURE_RANGE = 1.4  # beyond this ratio it is another light; dividing it out would magnify the noise
 BLACK = 0.15  # of the background's mean brightness, for the brightest tile of a black frame
 SAME_SCENE = 0.08  # the share of the detailed tiles that two views of one scene have in common
+SAME_CELLS = 0.33  # or else the share of those tiles' cells
 LASTING_SECONDS = 2.5  # darkness or a shift that lasts this long is the new state of the scene
 
 # The background model

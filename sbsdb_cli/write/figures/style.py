@@ -83,7 +83,8 @@ def labels_of(
         yield name, ZONE_COLOUR, complex(zone[top].argmax(), top)
     for line in places.lines:
         text = f"{line.name}: {in_words(totals[line.name])}" if totals else line.name
-        points = np.linspace(*sorted(line[1:], key=lambda end: end.real + end.imag), 50)
+        start, end = sorted((line.start, line.end), key=lambda end: end.real + end.imag)
+        points = np.linspace(start, end)
         is_inside = (
             (np.minimum(points.real, points.imag) >= 0) & (points.real < shape[1]) & (points.imag < shape[0])
         )

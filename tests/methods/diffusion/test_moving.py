@@ -115,6 +115,16 @@ def test_roll_in_the_wind_is_no_travel(sbsdb, tmp_path):
     assert flight.f_measure(read_output("masks")) > 0.93
 
 
+def test_a_slow_sway_is_no_travel_so_what_stops_stays(tmp_path):
+    flight = Flight(
+        lambda time: view(12 * swing(time, 5)),
+        14,
+        lambda time: (np.clip(80 * time - 700, -300, 0), 0),
+        fps=10,
+    )
+    assert flight.f_measure(masks_of(flight, tmp_path), 12) > 0.9
+
+
 def test_frames_that_no_warp_fits_have_no_objects_and_are_named(sbsdb, tmp_path):
     def course(time):  # a whip: each frame shows other ground
         return view(40 * time + 7400 * np.clip(time - 2, 0, 1.5), 1200 * np.clip(time - 2, 0, 1.5))

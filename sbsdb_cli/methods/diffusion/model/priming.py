@@ -62,7 +62,9 @@ def _alike(
         lighting = Lighting(aligned_with(anchor, cells, warp, grid), shading, grid)
         gain = lighting.exposure(grid.clear_tiles)
         is_same_light = 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE and not lighting.second_light(gain)
-        is_elsewhere = (found is None and has_detail) or is_out_of_reach(corner_moves(warp, grid.size))
+        is_elsewhere = (found is None and has_detail and not lighting.shares_cells()) or is_out_of_reach(
+            corner_moves(warp, grid.size)
+        )
         if keep_all or (lighting.shows_the_scene and is_same_light and not is_elsewhere):
             alike[index] = warp, gain
     return alike

@@ -34,7 +34,7 @@ class Atlas:
         return overlap_of(other @ inverse(one), self._grid.size)
 
     def add(self, shot: Shot) -> None:
-        if self.pages:
+        if self.pages and shot.step is not None:
             self.pose, last = shot.step @ self.pose, self.pages[-1]
             is_soon = shot.frame.number - last.frame.number < self._spacing
             if not shot.is_placed or (is_soon and self._overlap(last.pose, self.pose) > NEW_GROUND):

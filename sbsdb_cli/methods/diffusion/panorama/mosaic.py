@@ -14,7 +14,7 @@ from sbsdb_cli.runtime.limits import MAX_PIXELS, MAX_SIDE
 TILE_WIDTH, TILE_HEIGHT = 32, 512  # pixels; so narrow a piece of a cylinder is as good as flat
 
 
-def _paint_median(planes: Sequence[Array], warps: Sequence[Array], ignored: Array | None, out: Array) -> None:
+def _paint_median(planes: Sequence[Array], warps: Array, ignored: Array | None, out: Array) -> None:
     layers = np.full((len(planes), *out.shape), np.iinfo(out.dtype).max, out.dtype)
     counts = np.zeros(out.shape, np.intp)
     for plane, warp, layer in zip(planes, warps, layers, strict=True):
@@ -53,6 +53,9 @@ def panorama_of(pictures: Sequence[Picture], poses: Array, watched: Array | None
                     top // step : (top + TILE_HEIGHT) // step, left // step : (left + TILE_WIDTH) // step
                 ]
                 _paint_median(
-                    [pictures[one].planes[index] for one in near], enlarged(warps, 1 / step), ignored, tile
+                    [pictures[one].planes[index] for one in near.tolist()],
+                    enlarged(warps, 1 / step),
+                    ignored,
+                    tile,
                 )
     return first.with_planes(*planes)

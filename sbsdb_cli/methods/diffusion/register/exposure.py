@@ -3,7 +3,7 @@
 import numpy as np
 
 from sbsdb_cli.compiled.kernels import U8_MAX, kernel
-from sbsdb_cli.compiled.lanes import LANES, as_u16, leading, load, maximum, store, total, where
+from sbsdb_cli.compiled.lanes import LANES, TILE, as_u16, leading, load, maximum, store, total, where
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.colour import NEUTRAL
 from sbsdb_cli.methods.diffusion.grid import GAIN_BITS, Grid, fixed_point, scaled
@@ -11,14 +11,25 @@ from sbsdb_cli.methods.diffusion.parameters import (
     BLACK,
     CLIPPED,
     EXPOSURE_RANGE,
+    MARGIN_FLOOR,
     MISFIT_FLOOR,
     MISFIT_SHARE,
+    SAME_CELLS,
     SAME_PATTERN,
     SAME_SCENE,
     STEADY,
     TELLING_SHARE,
 )
-from sbsdb_cli.methods.diffusion.tiles import CB, CHROMA_DISTANCE, CR, LUMA, LUMA_DISTANCE, VARIANCE, Shading
+from sbsdb_cli.methods.diffusion.tiles import (
+    CB,
+    CHROMA_DISTANCE,
+    CR,
+    LUMA,
+    LUMA_DISTANCE,
+    VARIANCE,
+    Shading,
+    repeated,
+)
 
 HIGHEST_RATIO, BISECTIONS = 32.0, 20  # above any unclipped tile's ratio; to the precision of a gain
 RATIO, COVARIANCE, FITS = range(3)
@@ -90,7 +101,18 @@ class Lighting:
         detailed, shared = fit_light(self.frame.moments, background.moments, self._fit, self._unclipped)
         self.is_black = self._is_far_darker(self.frame, background)  # too dark to show the scene at all
         self.shows_the_scene = not (self.is_black or self._is_far_darker(background, self.frame)) and (
-            detailed < TELLING_SHARE * grid.frame_tiles or shared > SAME_SCENE * detailed
+            detailed < TELLING_SHARE * grid.frame_tiles
+            or shared > SAME_SCENE * detailed
+            or self.shares_cells()
+        )
+
+    def shares_cells(self) -> bool:
+        """In the tiles with detail. A swarm on plain ground is in all of those, but leaves much of each."""
+        seen, known = self.frame, self._background
+        tiles = (np.maximum(seen.variance, known.variance) > 2 * MISFIT_FLOOR) & self._grid.clear_tiles
+        is_alike = np.abs(seen.cells[0].astype(np.int16) - known.cells[0]) <= MARGIN_FLOOR
+        return bool(
+            np.count_nonzero(is_alike & repeated(tiles)) > SAME_CELLS * np.count_nonzero(tiles) * TILE**2
         )
 
     def _is_far_darker(self, dark: Shading, light: Shading) -> bool:
