@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
-CAMERAS ?= fixed moving
+JUDGES ?= fixed moving swarm
 SAMPLE := sample_videos/street.avi
 
 .PHONY: demo test test-oldest lint paper accuracy bench train docs fuzz clean
@@ -41,10 +41,10 @@ bench: $(VENV)/.bench $(VENV)/.dvr-scan
 # The MALLOC settings keep the C library from giving back memory that the next step needs again.
 train: $(VENV)/.train
 	mkdir -p out
-	for camera in $(CAMERAS); do \
+	for judge in $(JUDGES); do \
 		MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OPENBLAS_NUM_THREADS=1 \
-			$(BIN)/python -m training $$camera out/$$camera.npz $(ARGS) \
-			$(if $(ARGS),,&& cp out/$$camera.npz sbsdb_cli/methods/diffusion/judge/) || exit; \
+			$(BIN)/python -m training $$judge out/$$judge.npz $(ARGS) \
+			$(if $(ARGS),,&& cp out/$$judge.npz sbsdb_cli/methods/diffusion/judge/) || exit; \
 	done
 
 docs: $(VENV)/.core

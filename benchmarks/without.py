@@ -60,6 +60,7 @@ MECHANISMS: dict[str, tuple[str, object]] = {
     "outlines": ("draw.drawing.draw_mask", _whole_cells),
     "thin parts": ("judge.case.Case.thin_parts", lambda _, found, __: found & False),
     "crumbs": ("draw.outlines._remove_crumbs", _nothing),
+    "swarm judge": ("method.weights_for", lambda *_: "fixed"),
     "moving judge": ("method.shipped_weights", lambda _: shipped_weights("fixed")),
     "simpler warps": ("register.alignment._simplified", lambda warp, _: warp),
     "coasting": ("moving.tracker.Tracker._may_coast", False),

@@ -28,7 +28,9 @@ def test_the_truth_of_new_scenes_is_what_the_shipped_judge_finds(tmp_path):
         make_scene(seed, tmp_path)
         with np.load(tmp_path / f"{seed}.npz") as truths:
             results = [
-                result for result in separate(tmp_path / f"{seed}.mkv") if str(result.number) in truths
+                result
+                for result in separate(tmp_path / f"{seed}.mkv", camera="fixed")
+                if str(result.number) in truths
             ]
             truth = np.array([truths[str(result.number)][0] > 127 for result in results])
         found = np.array([result.mask > 0 for result in results])

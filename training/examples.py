@@ -115,8 +115,9 @@ def examples_from(scene: Path, camera: str, weights: Array, seed: int) -> Exampl
     return Examples(*map(np.concatenate, zip(*kept, strict=True))) if kept else None
 
 
-def examples_from_seed(seed: int, camera: str, weights: Array) -> Examples | None:
+def examples_from_seed(seed: int, judge: str, weights: Array) -> Examples | None:
     cv2.setNumThreads(0)  # each core has its own scene
     with TemporaryDirectory() as folder:
-        make_scene(seed, Path(folder), travels=camera == "moving")
+        make_scene(seed, Path(folder), judge)
+        camera = "moving" if judge == "moving" else "fixed"
         return examples_from(Path(folder, f"{seed}.mkv"), camera, weights, seed + 1)

@@ -96,7 +96,7 @@ class Network(nn.Module):
         return np.rint(np.concatenate(parts)).astype(np.int32)
 
     def start_from(self, weights: Array, new_planes: Sequence[int]) -> None:
-        """The reverse of `in_integers`. What it knew of the planes that now hold something else is dropped."""
+        """The reverse of `in_integers`. What it knew of planes that now hold something else is dropped."""
         for name, (matrix, bias) in by_layer(weights).items():
             self.weights[name].data[:] = torch.from_numpy(matrix / _weight_scale(COMPUTED[name]))
             self.biases[name].data[:] = torch.from_numpy((bias - ROUNDING) / BIAS_SCALE)

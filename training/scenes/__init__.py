@@ -37,7 +37,7 @@ THINNEST = 0.45  # of a pixel; a thing that covers no pixel whole counts where i
 GROUNDS = {place: 8, plain: 2.2, card: 1.4}
 BEHIND = {water.water: 0.17, foliage.foliage: 0.22, light.dapples: 0.06, stars.stars: 0.04}
 SUSPENDED = 0.15  # of the scenes on a plain ground
-SWARMING = {plain: 0.33, place: 0.05, card: 0.2}  # of those on each ground, with a fixed camera
+SWARMING = {plain: 0.33, place: 0.05, card: 0.2}  # of those on each ground, for that judge
 ESCORTS = {
     escorts.reflections: 0.13,
     escorts.sun_shadows: 0.4,
@@ -92,9 +92,9 @@ def _truth(shot: Shot) -> Array:
     return np.stack([cv2.convertScaleAbs(cover, alpha=255), cv2.convertScaleAbs(shot.contrast) // 4 * 4])
 
 
-def make_scene(seed: int, folder: Path, travels: bool = False) -> None:
+def make_scene(seed: int, folder: Path, judge: str = "fixed") -> None:
     """Write SEED.mkv, and SEED.npz with the truth of some frames under their numbers."""
-    dice = Dice(seed)
+    dice, travels = Dice(seed), judge == "moving"
     ground = dice.pick(GROUNDS | {place: 20} if travels else GROUNDS)
     stage = Stage(
         dice, TRAVEL_LENGTH if travels else LENGTH, dice.scale(8, 50), ground is not place, ground is card
@@ -106,7 +106,7 @@ def make_scene(seed: int, folder: Path, travels: bool = False) -> None:
     )
     if ground is plain and dice.chance(SUSPENDED):
         behind = {suspension: suspension(stage)}
-    elif not travels and dice.chance(SWARMING[ground]):
+    elif judge == "swarm" and dice.chance(SWARMING[ground]):
         behind = {swarm: swarm(stage)}
     cast, travel = cast_for(stage), Travel(stage) if travels else None
     courses = map(sprites_of, travel.seen(cast) if travel else cast)

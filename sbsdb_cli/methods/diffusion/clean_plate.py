@@ -7,6 +7,7 @@ import numpy as np
 from sbsdb_cli.core.frames import PLANE_STEPS, Extent, Frame, Picture
 from sbsdb_cli.imaging.warps import enlarged, warped_picture
 from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.judge.choice import weights_for
 from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
 from sbsdb_cli.methods.diffusion.model.priming import EmptyScene
 from sbsdb_cli.methods.diffusion.panorama.atlas import longest_atlas
@@ -17,7 +18,12 @@ from sbsdb_cli.methods.diffusion.register.travel import course_through
 def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
     """Each pixel's mean over the pictures in which nothing hides it."""
     grid = Grid(pictures, extent)
-    scene = EmptyScene(grid, Judge(grid.shape, shipped_weights("fixed")), pictures, only_first_scene=False)
+    scene = EmptyScene(
+        grid,
+        Judge(grid.shape, shipped_weights(weights_for(pictures, grid))),
+        pictures,
+        only_first_scene=False,
+    )
     never_seen = np.all(scene.hidden, axis=0)  # such as a screen that keeps changing: all pictures count
     totals = [np.zeros(plane.shape, np.uint32) for plane in pictures[0].planes]
     counts = np.zeros(pictures[0].luma.shape, np.uint16)

@@ -7,6 +7,7 @@ from sbsdb_cli.core.separation import Separation, lazy
 from sbsdb_cli.core.spans import Spans
 from sbsdb_cli.methods.diffusion.feed import Feed
 from sbsdb_cli.methods.diffusion.grid import Grid
+from sbsdb_cli.methods.diffusion.judge.choice import weights_for
 from sbsdb_cli.methods.diffusion.judge.network import Judge, shipped_weights
 from sbsdb_cli.methods.diffusion.model.scene import Scene
 from sbsdb_cli.methods.diffusion.moving.journey import Journey, sets_off
@@ -47,7 +48,10 @@ class DiffusionMethod:
 
     @lazy
     def _fixed_judge(self) -> Judge:
-        return Judge(self._grid.shape, shipped_weights("fixed") if self._weights is None else self._weights)
+        return Judge(
+            self._grid.shape,
+            shipped_weights(self._resting_weights) if self._weights is None else self._weights,
+        )
 
     @lazy
     def _moving_judge(self) -> Judge:
@@ -58,6 +62,7 @@ class DiffusionMethod:
         self._pictures = [frame.picture for frame in self._opening]
         self._reference = [frame.picture for frame in reference or ()]
         self._grid = Grid(self._pictures, self._extent)
+        self._resting_weights = weights_for(self._pictures, self._grid)
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
         settings, feed = self._settings, Feed(frames)

@@ -34,6 +34,8 @@ WINDOW_EPSILON = 4.0  # times the memory's ε: moving means changing much more t
 FEW = 5  # samples; fewer cannot tell a cell's noise from an object, nor be asked for a second opinion
 PASSES = 2  # of taking objects out of the background; the second mends what the first left half done
 MEAN_NOISE = 2.3  # from the quiet quantile of a cell's distances to their mean in later frames
+SWARM_COUNT, SWARM_CONTRAST = 60, 25  # dots in a sample, and the levels by which they stand out
+SWARM_SIDEDNESS = 5  # times as many cells on one side of the ground's brightness as on the other
 
 # Measure: a cell's limit is its usual distance plus the sum of three margins
 MARGIN_FLOOR = 6.0  # levels

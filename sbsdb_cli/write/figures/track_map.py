@@ -106,8 +106,9 @@ class TrackMap:
             f"seconds within about {BIN * SMOOTHING / self._zoom:.2g} pixels",
         )
         sheet.picture(bar, heat_colours(np.linspace(1, 0, bar.height)[:, None]).astype(np.uint8))
-        ticks = [float(f"{most * share**2:.1g}") for share in np.linspace(0, 1, 2 + bar.height // MARGIN)]
-        for seconds in {tick for tick in ticks if tick <= most}:
+        powers = 10.0 ** (np.floor(np.log10(most)) - np.arange(4))
+        ticks = [tick for tick in np.outer(powers, (5, 2, 1)).flat if tick <= most]
+        for seconds in 0, *ticks[: bar.height // MARGIN]:
             y = bar.bottom - bar.height * (seconds / most) ** 0.5
             sheet.text(bar.right + BAR / 3, y, f"{seconds:g}", SMALL, anchor="lm")
         return np.asarray(sheet.image)

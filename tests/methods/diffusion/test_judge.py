@@ -71,5 +71,5 @@ def test_the_weights_are_small_and_all_of_them_are_read():
         )
 
 
-def test_at_most_fifty_numbers_are_tuned():
+def test_at_most_fifty_numbers_are_tuned_apart_from_those_for_following_a_camera():
     assert 0 < sum(name.isupper() for name in vars(parameters)) <= 50

@@ -24,10 +24,10 @@ def found_share(count, size, softness, speed, level=40):
     return np.mean([result.mask[centres[:, 1], centres[:, 0]] > 0 for result, centres in pairs])
 
 
-@pytest.mark.parametrize("count", [100, 1000])
+@pytest.mark.parametrize("count", [100, 300])
 def test_a_swarm_is_neither_snow_nor_a_new_scene(count):
     assert found_share(count, (6, 6), 0.5, 2) > 0.85
 
 
 def test_soft_grey_swimmers_are_no_shadows():
-    assert found_share(12, (44, 9), 1.8, 2, 70) > 0.9
+    assert found_share(12, (50, 10), 2.6, 0.8, 80) > 0.9

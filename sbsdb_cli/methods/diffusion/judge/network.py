@@ -22,7 +22,7 @@ from sbsdb_cli.methods.diffusion.judge.layers import (
     by_layer,
 )
 
-WEIGHTS = {camera: Path(__file__).with_name(f"{camera}.npz") for camera in ("fixed", "moving")}
+WEIGHTS = {name: Path(__file__).with_name(f"{name}.npz") for name in ("fixed", "moving", "swarm")}
 PADDING = 4  # pixels round each layer; the widest reach of a tap
 SIDE = 4  # cells, of a pixel of the last layer
 
@@ -47,9 +47,9 @@ def unpack_odds(odds: Array, blocks: Array, verdict: Array) -> None:
 
 
 @cache
-def shipped_weights(camera: str) -> Array:
-    """int32, as `by_layer` reads them. Each kind of camera has a judge of its own."""
-    with np.load(WEIGHTS[camera]) as file:
+def shipped_weights(name: str) -> Array:
+    """int32, as `by_layer` reads them."""
+    with np.load(WEIGHTS[name]) as file:
         return file["weights"]
 
 

@@ -1,4 +1,4 @@
-"""One frame of a travelling camera before the judge. Its samples are brought to it, so it is never blurred."""
+"""One frame of a travelling camera before the judge. Its samples are warped, so it stays sharp."""
 
 import numpy as np
 
