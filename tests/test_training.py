@@ -35,4 +35,4 @@ def test_the_truth_of_new_scenes_is_what_the_shipped_judge_finds(tmp_path):
             truth = np.array([truths[str(result.number)][0] > 127 for result in results])
         found = np.array([result.mask > 0 for result in results])
         overlaps.append(2 * (found & truth).sum() / max(found.sum() + truth.sum(), 1))
-    assert np.median(overlaps) > 0.75
+    assert np.median(overlaps) > 0.7

@@ -11,7 +11,7 @@ import pytest
 import tifffile
 
 from sbsdb_cli import separate
-from sbsdb_cli.write import preview
+from sbsdb_cli.write.figures import preview
 from tests.support import moving_square, read_output, write_images, write_video
 
 

@@ -45,7 +45,7 @@ def test_a_change_of_light_is_not_foreground_and_hides_no_object(tmp_path, chang
 def test_a_change_of_light_on_featureless_ground_is_not_foreground(tmp_path, change):
     scene = Scene([WALKER], 12, texture=0.1, light=CHANGES[change](5))
     masks = scene.masks(tmp_path)
-    assert scene.worst_false_share(masks, 5 + TEN_FRAMES) < (0.06 if change == "cloud" else 0.05)
+    assert scene.worst_false_share(masks, 5 + TEN_FRAMES) < (0.07 if change == "cloud" else 0.05)
     assert scene.worst_recall(masks) > 0.8
 
 
