@@ -28,8 +28,9 @@ class Ground:
             self._warp = (ground @ np.linalg.inv(picture)).tolist()
 
     def _mapped(self, point: complex) -> complex | None:
-        x, y, depth = (a * point.real + b * point.imag + c for a, b, c in self._warp)
-        return complex(x, y) / depth if depth > 0 else None
+        (a, b, c), (d, e, f), (g, h, i), x, y = *self._warp, point.real, point.imag
+        depth = g * x + h * y + i
+        return complex(a * x + b * y + c, d * x + e * y + f) / depth if depth > 0 else None
 
     def place_of(self, centroid: complex, bottom: float) -> complex | None:
         """None above the horizon. Seen from above, an object is where its centroid is; the more the view is

@@ -40,7 +40,7 @@ class _Account:
         self.crossings: list[Crossing] = []
         self.path: list[Sighting] = []
 
-    def follow(self, number: int, time: float, seconds: float, row: Row) -> Iterator[Crossing]:
+    def follow(self, number: int, time: float, seconds: float, row: Row) -> list[Crossing]:
         x, y, left, top, width, height, area, _, is_seen = row
         point, size = complex(x, y), complex(width, height)
         self._last, self._duration = (number, time), self._duration + seconds
@@ -51,7 +51,7 @@ class _Account:
             self._odometer.follow(mark, area)
         for visiting in self._visitings.values():
             visiting.follow(seconds, point, size)
-        return filter(None, [passing.follow(number, time, point, size) for passing in self.passings])
+        return [one for passing in self.passings if (one := passing.follow(number, time, point, size))]
 
     def closed(self) -> Track:
         assert self._odometer

@@ -7,7 +7,7 @@ to an earlier one, its gaps filled, and all dropped that neither lasts nor trave
 import math
 from collections import deque
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from sbsdb_cli.analysis.objects import AREA, LEFT
@@ -58,7 +58,7 @@ class Tracker:
                 self._real.add(key)
             row[SEEN] = 1
             if key < known_keys and key not in before.rows:
-                self._fill_gaps(key)
+                self._fill_gaps(key, most=1)
         links, swaps = follower.review()
         for one, other, seconds in swaps:
             self._swap(one, other, now.clock - seconds)
@@ -72,11 +72,13 @@ class Tracker:
     def finish(self) -> list[Step]:
         return [self._settled() for _ in range(len(self._held))]
 
-    def _fill_gaps(self, key: int) -> None:
-        held = list(self._held)
-        for start, stop in pairwise(place for place, one in enumerate(held) if key in one.rows):
-            first, last = held[start], held[stop]
-            for missing in held[start + 1 : stop]:
+    def _fill_gaps(self, key: int, most: int | None = None) -> None:
+        """Between so many of its latest rows."""
+        held = self._held
+        places = (place for place, one in enumerate(reversed(held), 1) if key in one.rows)
+        for stop, start in islice(pairwise(places), most):
+            for place in range(stop + 1, start):
+                first, missing, last = held[-start], held[-place], held[-stop]
                 share = (missing.clock - first.clock) / (last.clock - first.clock)
                 missing.rows[key] = between(first.rows[key], last.rows[key], share)
 

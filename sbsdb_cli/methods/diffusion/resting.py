@@ -54,6 +54,10 @@ class Rest:
         self._window = Window(settings.window, follows_exposure=not settings.freeze)
         self._review_timer, self._sample_timer = Timer(REVIEW_SECONDS), Timer(SAMPLE_SECONDS)
         self._band_timer, self._last_lit = Timer(SAMPLE_SECONDS), np.inf
+        # Without foresight, a scene begins as one picture, which tells nothing of its noise.
+        learns_late = settings.window == 1 and not (settings.freeze or settings.reference)
+        self._opening: list[Picture] | None = [] if learns_late else None
+        self._opening_timer = Timer(REVIEW_SECONDS)
         self._lean: Course | None = None  # for which the view has stayed to one side
 
     def follow(self, feed: Feed) -> Generator[Drawing, None, list[Picture]]:
@@ -96,6 +100,7 @@ class Rest:
     def _step(self, time: float, adapts: bool, is_blackout: bool) -> Drawing:
         """Take in the window's first frame. It is measured, judged and drawn only when that is asked for."""
         if adapts:
+            self._prime_late(time)
             self._follow_drift()
             self._follow_light()
         view, scene = self._window.views[0], self.scene
@@ -105,6 +110,15 @@ class Rest:
             self._learn(case, time, elapsed)
         self._window.views.popleft()
         return drawing
+
+    def _prime_late(self, time: float) -> None:
+        """Learn the scene again from its first frames, once they have passed."""
+        if self._opening is None or not (self._opening_timer.due(time) or not self._opening):
+            return
+        self._opening.append(self._window.views[0].frame.picture)
+        if len(self._opening) == SAMPLES:
+            self.scene, self._opening = Scene(self.scene.grid, self._judge, self._opening), None
+            self._window.realign(self.scene)
 
     def _is_blackout(self, time: float) -> bool:
         """A few black frames show nothing, and must not wipe out what is known."""
