@@ -37,6 +37,8 @@ def target_machine() -> Any:
 
 @cache
 def _engine() -> Any:
+    # To numba's code, this name means the class itself, and not Python's pointer to it.
+    binding.add_symbol("PyExc_ValueError", id(ValueError))
     return binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
 
 

@@ -56,9 +56,16 @@ def test_a_call_keeps_no_reference_and_drops_none():
     assert list(map(sys.getrefcount, held)) == before
 
 
-def test_a_fault_in_a_kernel_is_raised():
-    with pytest.raises(ValueError, match="out of range"):
-        kernel(lambda step: len(range(0, 9, step)))(0)
+def test_a_fault_in_a_kernel_is_raised_also_from_the_cache(tmp_path):
+    script = tmp_path / "faulty.py"
+    script.write_text(
+        f"from {kernel.__module__} import kernel\nkernel(lambda step: len(range(0, 9, step)))(0)"
+    )
+    for _ in "compiled", "cached":
+        assert (
+            "ValueError: an index"
+            in subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
+        )
 
 
 @pytest.mark.parametrize("method", ["diffusion", "paper", "eigen"])
