@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-from sbsdb_cli.analysis.tracks import Crossing
+import numpy as np
+
+from sbsdb_cli.analysis.objects import HEIGHT, WIDTH, X, Y
+from sbsdb_cli.analysis.tracking.bodies import squared
+from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.core.frames import Array
 
 LEEWAY = 0.3  # of its box, by which a track must have left a zone before it can enter again
@@ -36,48 +40,56 @@ class Places(NamedTuple):
     zones: dict[str, Array]  # boolean planes
 
 
-class Passing:
-    """One track at one line. A crossing counts once the whole box is past, or the track ends, so that to
-    linger on the line counts once at most."""
-
-    def __init__(self, line: Line, track: int, point: complex) -> None:
-        self._line, self._track, self._last = line, track, line.place_of(point)
-        self.pending: Crossing | None = None
-
-    def follow(self, number: int, time: float, point: complex, size: complex) -> Crossing | None:
-        line, last = self._line, self._last
-        self._last = now = line.place_of(point)
-        if (now.imag > 0) != (last.imag > 0):
-            along = last.real + (now.real - last.real) * last.imag / (last.imag - now.imag)
-            is_new = self.pending is None and 0 <= along <= 1
-            direction = line.directions[now.imag > 0]
-            self.pending = Crossing(number, time, self._track, line.name, direction) if is_new else None
-        if self.pending is None:
-            return None
-        step = line.end - line.start
-        if 2 * abs(now.imag) * abs(step) ** 2 < size.real * abs(step.imag) + size.imag * abs(step.real):
-            return None
-        crossing, self.pending = self.pending, None
-        return crossing
+# One track at one line. A crossing counts once the whole box is past, or the track ends, so that to linger on
+# the line counts once at most.
+PASSING = np.dtype(
+    [
+        ("has_begun", int),
+        ("last", complex),  # its `place_of`
+        ("frame", int),  # of the crossing that is pending, or 0
+        ("time", float),
+        ("is_clear", int),  # its box is past
+    ]
+)
+VISITING = np.dtype([("is_near", int), ("entries", int), ("seconds", float)])  # one track at one zone
 
 
-class Visiting:
-    """One track at one zone."""
+@kernel
+def follow_passings(rows: Array, frame: int, time: float, lines: Array, passings: Array) -> int:
+    """Take each track's row into `passings`, (tracks, lines), which are zeros at first. `lines` is complex
+    (lines, 2). Returns how many crossings have come clear; the caller takes those away."""
+    count = 0
+    for index in range(len(rows)):
+        for line in range(len(lines)):
+            row, passing, step = rows[index], passings[index, line], lines[line, 1] - lines[line, 0]
+            now = (complex(row[X], row[Y]) - lines[line, 0]) * step.conjugate() * (1 / squared(step))
+            last = passing.last if passing.has_begun else now
+            passing.has_begun, passing.last = 1, now
+            if (now.imag > 0) != (last.imag > 0):
+                along = last.real + (now.real - last.real) * last.imag / (last.imag - now.imag)
+                passing.frame, passing.time = frame if not passing.frame and 0 <= along <= 1 else 0, time
+            reach = row[WIDTH] * abs(step.imag) + row[HEIGHT] * abs(step.real)
+            passing.is_clear = passing.frame > 0 and 2 * abs(now.imag) * squared(step) >= reach
+            count += passing.is_clear
+    return count
 
-    def __init__(self, zone: Array) -> None:
-        self._zone, self._is_away, self.entries, self.seconds = zone, True, 0, 0.0
 
-    def _holds(self, point: complex) -> bool:
-        (height, width), x, y = self._zone.shape, round(point.real), round(point.imag)
-        return self._zone.item(min(max(y, 0), height - 1), min(max(x, 0), width - 1))
+@helper
+def _holds(zone: Array, x: float, y: float) -> bool:
+    return zone[min(max(int(np.rint(y)), 0), len(zone) - 1), min(max(int(np.rint(x)), 0), zone.shape[1] - 1)]
 
-    def follow(self, seconds: float, point: complex, size: complex) -> None:
-        if self._holds(point):
-            self.entries, self.seconds, self._is_away = (
-                self.entries + self._is_away,
-                self.seconds + seconds,
-                False,
-            )
-        elif not self._is_away:
-            steps = size.real, -size.real, size.imag * 1j, -size.imag * 1j
-            self._is_away = not any(self._holds(point + LEEWAY * step) for step in steps)
+
+@kernel
+def follow_visits(rows: Array, seconds: float, zones: Array, visits: Array) -> None:
+    """Take each track's row, which stands for so many seconds, into `visits`, (tracks, zones), which are
+    zeros at first. `zones` is boolean (zones, height, width)."""
+    for index in range(len(rows)):
+        for place in range(len(zones)):
+            row, visit, zone = rows[index], visits[index, place], zones[place]
+            x, y, across, down = row[X], row[Y], LEEWAY * row[WIDTH], LEEWAY * row[HEIGHT]
+            if _holds(zone, x, y):
+                visit.entries += 1 - visit.is_near
+                visit.is_near, visit.seconds = 1, visit.seconds + seconds
+            elif visit.is_near:
+                is_beside = _holds(zone, x + across, y) or _holds(zone, x - across, y)
+                visit.is_near = is_beside or _holds(zone, x, y + down) or _holds(zone, x, y - down)

@@ -3,16 +3,18 @@
 import heapq
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from sbsdb_cli.analysis.odometry import Ground, Mark, Odometer
-from sbsdb_cli.analysis.places import Passing, Places, Visiting
+import numpy as np
+
+from sbsdb_cli.analysis.odometry import ODOMETER, Ground, finish_way, follow_ways
+from sbsdb_cli.analysis.places import PASSING, VISITING, Places, follow_passings, follow_visits
 from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.analysis.tracking.rows import TRACK, Row
+from sbsdb_cli.analysis.tracking.rows import TRACK
 from sbsdb_cli.analysis.tracking.tracker import Step, Tracker
 from sbsdb_cli.analysis.tracks import Crossing, Sighting, Stay, Totals, Track
-from sbsdb_cli.core.frames import ClipInfo, Frame
+from sbsdb_cli.core.frames import Array, ClipInfo, Frame
 from sbsdb_cli.settings.options import Settings
 
 LONGEST_WAIT = 10_000  # rows that wait for an earlier one, so that a table is in order
@@ -22,43 +24,29 @@ class Entry(NamedTuple):
     """One frame's tracks, and what has become final with it."""
 
     frame: Frame
-    rows: list[Row]
+    rows: Array
     crossings: list[Crossing]
     ended: list[Track]
 
 
+@dataclass(slots=True)
 class _Account:
-    """Of one track."""
+    """Of one track: what the kernels do not keep."""
 
-    def __init__(self, frame: Frame, time: float, row: Row, places: Places, ground: Ground) -> None:
-        self._track, self._first, self._last = int(row[TRACK]), (frame.number, time), (frame.number, time)
-        self._shape, self._ground = frame.picture.luma.shape, ground
-        self.passings = [Passing(line, self._track, complex(*row[:2])) for line in places.lines]
-        self._visitings = {name: Visiting(zone) for name, zone in places.zones.items()}
-        self._odometer: Odometer | None = None
-        self._duration = 0.0
-        self.crossings: list[Crossing] = []
-        self.path: list[Sighting] = []
+    start_frame: int
+    start_time: float
+    lead: float  # the seconds that its first frame stands for
+    crossings: list[Crossing] = field(default_factory=list)
+    path: list[Sighting] = field(default_factory=list)
 
-    def follow(self, number: int, time: float, seconds: float, row: Row) -> list[Crossing]:
-        x, y, left, top, width, height, area, _, is_seen = row
-        point, size = complex(x, y), complex(width, height)
-        self._last, self._duration = (number, time), self._duration + seconds
-        if is_seen or not self._odometer:
-            is_cut = min(left, top, self._shape[1] - left - width, self._shape[0] - top - height) <= 0
-            mark = Mark(time, point, top + height - 0.5, is_cut)
-            self._odometer = self._odometer or Odometer(self._ground, mark)
-            self._odometer.follow(mark, area)
-        for visiting in self._visitings.values():
-            visiting.follow(seconds, point, size)
-        return [one for passing in self.passings if (one := passing.follow(number, time, point, size))]
 
-    def closed(self) -> Track:
-        assert self._odometer
-        (start_frame, start_time), (end_frame, end_time) = self._first, self._last
-        zones = {name: Stay(one.entries, one.seconds) for name, one in self._visitings.items()}
-        figures = start_frame, end_frame, start_time, end_time, self._duration, *self._odometer.finish()
-        return Track(self._track, *figures, zones, self.crossings, self.path)
+def _rearranged(records: Array, places: list[int]) -> Array:
+    """A place of -1 gets zeros."""
+    taken = np.zeros((len(places), *records.shape[1:]), records.dtype)
+    if len(records) and taken.size:
+        records.take(places, axis=0, out=taken, mode="wrap")
+        taken[np.less(places, 0)] = 0
+    return taken
 
 
 class Survey:
@@ -72,16 +60,20 @@ class Survey:
         keeps_pictures: bool = False,
         keeps_paths: bool = False,
     ) -> None:
-        self._info, self._places, self._keeps_pictures, self._keeps_paths = (
-            info,
-            places,
-            keeps_pictures,
-            keeps_paths,
-        )
-        self._tracker = Tracker(info.first.luma.shape, float(1 / info.rate), settings.count)
-        self._ground = Ground(settings, float(info.pixel_aspect or 1))
-        self._accounts: dict[int, _Account] = {}
-        self._time: float | None = None
+        self._info, self._places = info, places
+        self._keeps_pictures, self._keeps_paths = keeps_pictures, keeps_paths
+        self._interval, self._shape = float(1 / info.rate), info.first.luma.shape
+        self._tracker = Tracker(self._shape, self._interval, settings.count)
+        self._ground = Ground.of(settings, float(info.pixel_aspect or 1))
+        self._lines = np.array([line[1:] for line in places.lines], complex)
+        self._zones = np.array(list(places.zones.values()))
+        # The last frame's tracks, and a row for each in the three arrays.
+        self._tracks: list[float] = []
+        self._accounts: dict[float, _Account] = {}
+        self._odometers = np.zeros(0, ODOMETER)
+        self._passings = np.zeros((0, len(places.lines)), PASSING)
+        self._visits = np.zeros((0, len(places.zones)), VISITING)
+        self._last: tuple[int, float] | None = None  # that frame's number and time
         self._crossings: list[Crossing] = []  # heaps of those that wait
         self._ended: list[Track] = []
         self.track_count = 0
@@ -96,48 +88,72 @@ class Survey:
         steps = self._tracker.finish()
         return (self._entry(step, step is steps[-1]) for step in steps)
 
-    def _count(self, account: _Account, crossing: Crossing) -> None:
-        self.totals[crossing.line][crossing.direction] += 1
+    def _count(self, index: int, place: int) -> None:
+        passing, line, track = self._passings[index, place], self._places.lines[place], self._tracks[index]
+        direction = line.directions[bool(passing["last"].imag > 0)]
+        crossing = Crossing(int(passing["frame"]), float(passing["time"]), int(track), line.name, direction)
+        passing["frame"] = 0
+        self.totals[line.name][direction] += 1
         heapq.heappush(self._crossings, crossing)
-        account.crossings += [crossing] * self._keeps_paths
+        self._accounts[track].crossings += [crossing] * self._keeps_paths
+
+    def _close(self, index: int) -> None:
+        assert self._last
+        for place in self._passings["frame"][index].nonzero()[0].tolist():
+            self._count(index, place)
+        track, (end_frame, end_time) = self._tracks[index], self._last
+        account, visits = self._accounts.pop(track), self._visits[index].tolist()
+        zones = {name: Stay(*visit[1:]) for name, visit in zip(self._places.zones, visits, strict=True)}
+        span = account.start_frame, end_frame, account.start_time, end_time
+        figures = (
+            end_time - account.start_time + account.lead,
+            *finish_way(self._odometers, index, self._ground),
+        )
+        heapq.heappush(
+            self._ended, Track(int(track), *span, *figures, zones, account.crossings, account.path)
+        )
+
+    def _change_to(self, tracks: list[float], number: int, time: float, seconds: float) -> None:
+        earlier = {track: index for index, track in enumerate(self._tracks)}
+        places = [earlier.pop(track, -1) for track in tracks]
+        for index in earlier.values():
+            self._close(index)
+        for track in set(tracks).difference(self._accounts):
+            self._accounts[track], self.track_count = _Account(number, time, seconds), self.track_count + 1
+        self._tracks = tracks
+        self._odometers, self._passings, self._visits = (
+            _rearranged(records, places) for records in (self._odometers, self._passings, self._visits)
+        )
 
     def _entry(self, step: Step, is_last: bool = False) -> Entry:
-        frame, time, earlier, accounts = step.frame, float(step.frame.time), self._accounts, {}
-        seconds, self._time = float(1 / self._info.rate) if self._time is None else time - self._time, time
-        for row in step.rows:
-            if not (account := earlier.pop(track := int(row[TRACK]), None)):
-                account, self.track_count = (
-                    _Account(frame, time, row, self._places, self._ground),
-                    self.track_count + 1,
-                )
-            accounts[track] = account
-            for crossing in account.follow(frame.number, time, seconds, row):
-                self._count(account, crossing)
-            if self._keeps_paths:
-                values: Any = *row[:2], *map(int, row[2:-1]), bool(row[-1])
-                account.path.append(Sighting(frame.number, time, *values))
-        self._accounts = {} if is_last else accounts
-        for account in (earlier | accounts if is_last else earlier).values():
-            for crossing in filter(None, (passing.pending for passing in account.passings)):
-                self._count(account, crossing)
-            heapq.heappush(self._ended, account.closed())
-        pending = (
-            one.pending.frame
-            for account in self._accounts.values()
-            for one in account.passings
-            if one.pending
-        )
-        return Entry(
-            frame,
-            step.rows,
-            self._due(self._crossings, pending),
-            self._due(self._ended, iter(self._accounts)),
-        )
+        (frame, rows), time = step, float(step.frame.time)
+        seconds = time - self._last[1] if self._last else self._interval
+        if (tracks := rows[:, TRACK].tolist()) != self._tracks:
+            self._change_to(tracks, frame.number, time, seconds)
+        self._last = frame.number, time
+        if tracks:
+            self._follow(rows, frame.number, time, seconds)
+        if is_last:
+            self._change_to([], frame.number, time, seconds)
+        pending = self._passings["frame"]
+        crossings = self._due(self._crossings, pending[pending > 0].tolist()) if self._crossings else []
+        return Entry(frame, rows, crossings, self._due(self._ended, self._tracks[:1]))
 
-    def _due(self, waiting: list[Any], open_ones: Iterator[int]) -> list[Any]:
+    def _follow(self, rows: Array, number: int, time: float, seconds: float) -> None:
+        follow_ways(rows, time, self._shape, self._ground, self._odometers)
+        if self._places.zones:
+            follow_visits(rows, seconds, self._zones, self._visits)
+        if self._places.lines and follow_passings(rows, number, time, self._lines, self._passings):
+            for index, place in np.argwhere(self._passings["is_clear"]).tolist():
+                self._count(index, place)
+        for row in rows.tolist() if self._keeps_paths else ():
+            values: Any = *row[:2], *map(int, row[2:-1]), bool(row[-1])
+            self._accounts[row[TRACK]].path.append(Sighting(number, time, *values))
+
+    def _due(self, waiting: list[Any], open_ones: list[float]) -> list[Any]:
         """Those whose first field comes before all that are still open. A live input waits for none."""
         due: list[Any] = []
-        first_open = min(open_ones, default=math.inf) if waiting and not self._info.is_live else math.inf
+        first_open = min(open_ones) if open_ones and not self._info.is_live else math.inf
         while waiting and (waiting[0][0] < first_open or len(waiting) > LONGEST_WAIT):
             due.append(heapq.heappop(waiting))
         return due

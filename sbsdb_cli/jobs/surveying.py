@@ -55,10 +55,10 @@ class Surveying:
             if self._overlay:
                 shown = self._display.of(frame.picture)
                 contents[TRACK_OVERLAY] = self._overlay.drawn(
-                    shown, float(frame.time), rows, self._survey.totals
+                    shown, float(frame.time), rows.tolist(), self._survey.totals
                 )
             if self._map:
-                self._map.add(float(frame.time), rows)
+                self._map.add(float(frame.time), rows.tolist())
             self._outputs.write(frame, contents)
             if crossings or ended:
                 self._outputs.write(self._name, {CROSSINGS: crossings, SUMMARY: ended})

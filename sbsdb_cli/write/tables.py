@@ -16,7 +16,7 @@ from sbsdb_cli.write.writer import Writer
 
 if TYPE_CHECKING:
     from sbsdb_cli.analysis.result import Result
-    from sbsdb_cli.core.frames import Frame
+    from sbsdb_cli.core.frames import Array, Frame
 
 OBJECT_COLUMNS = "frame,time,x,y,left,top,width,height,area"
 OBJECT_ROW = "%.2f,%.2f,%d,%d,%d,%d,%d"
@@ -68,30 +68,32 @@ class _ByFrame(Table):
         self._put(f"{OBJECT_COLUMNS}{',picture' * layout.has_pictures}{later_columns}\n")
         self._later = ",%d" * later_columns.count(",")
 
-    def _put_rows(self, frame: "Frame", rows: Sequence[Sequence[float]]) -> None:
+    def _put_rows(self, frame: "Frame", rows: "Array") -> None:
+        if not len(rows):
+            return
         picture = f",{as_text(frame.file.name)}".replace("%", "%%") if frame.file else ""
         row = f"{frame.number},{float(frame.time):.{TIME_DIGITS}f},{OBJECT_ROW}{picture}{self._later}\n"
-        self._put(row * len(rows) % tuple(chain.from_iterable(rows)))
+        self._put(row * len(rows) % tuple(rows.ravel().tolist()))
 
 
 class ObjectsWriter(_ByFrame):
     def write(self, frame: "Frame", result: "Result") -> None:
-        self._put_rows(frame, result.table.tolist())
+        self._put_rows(frame, result.table)
 
 
 class TracksWriter(_ByFrame):
     def __init__(self, file: BinaryIO, layout: Layout) -> None:
         super().__init__(file, layout, ",track,seen")
 
-    def write(self, frame: "Frame", rows: Sequence[Sequence[float]]) -> None:
+    def write(self, frame: "Frame", rows: "Array") -> None:
         self._put_rows(frame, rows)
 
 
 class MotWriter(Table):
     """MOTChallenge's text, whose pixels count from 1. Every row has full confidence."""
 
-    def write(self, frame: "Frame", rows: Sequence[Sequence[float]]) -> None:
-        boxes = ((row[-2], row[2] + 1, row[3] + 1, row[4], row[5]) for row in rows)
+    def write(self, frame: "Frame", rows: "Array") -> None:
+        boxes = ((row[-2], row[2] + 1, row[3] + 1, row[4], row[5]) for row in rows.tolist())
         self._put("".join(MOT_ROW % (frame.number, *box) for box in boxes))
 
 

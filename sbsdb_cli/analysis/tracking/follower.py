@@ -20,7 +20,7 @@ from sbsdb_cli.analysis.tracking.parameters import (
     PROBATION,
 )
 from sbsdb_cli.analysis.tracking.pieces import gather_pieces
-from sbsdb_cli.analysis.tracking.rows import COLUMNS, SEEN, TRACK, Row
+from sbsdb_cli.analysis.tracking.rows import COLUMNS, SEEN, TRACK
 from sbsdb_cli.analysis.tracking.sharing import SUMS, share_blobs
 from sbsdb_cli.analysis.tracking.state import NONE, SHARING, STATE
 from sbsdb_cli.compiled.kernels import kernel
@@ -84,7 +84,7 @@ class Follower:
         self._frame, self._size = (shape[1], shape[0]), math.sqrt(shape[0] * shape[1])
         self._tracks, self.key_count = np.zeros(0, STATE), 0
 
-    def follow(self, blobs: Blobs, tick: float) -> list[Row]:
+    def follow(self, blobs: Blobs, tick: float) -> Array:
         """With the COLUMNS of `list_rows`."""
         tracks = self._tracks
         if blobs.camera_step is not None:
@@ -98,7 +98,7 @@ class Follower:
             self._tracks = tracks = _joined(tracks, self._newborn(bodies, tick))
             seen = _joined(seen, bodies)
         rows = np.empty((len(tracks), COLUMNS))
-        return rows[: list_rows(tracks, seen, self._frame, rows)].tolist()
+        return rows[: list_rows(tracks, seen, self._frame, rows)]
 
     def _newborn(self, bodies: Array, tick: float) -> Array:
         born = np.zeros(len(bodies), STATE)
@@ -121,14 +121,16 @@ class Follower:
         due, amendments = np.empty(len(self._tracks), np.uint8), Amendments([], [])
         if count_due(self._tracks, due):
             amendments.swaps.extend(filter(None, map(self._swap, (due & SWAPPING).nonzero()[0].tolist())))
-            amendments.links.extend(map(self._link, (due & LINKING).nonzero()[0].tolist()))
+            amendments.links.extend(filter(None, map(self._link, (due & LINKING).nonzero()[0].tolist())))
             self._tracks = self._tracks.compress((due & FORGETTING == 0) & (self._tracks["key"] != NONE))
         return amendments
 
-    def _link(self, index: int) -> tuple[int, int | None]:
+    def _link(self, index: int) -> tuple[int, int | None] | None:
         new = self._tracks[index]
         key, new["is_tried"] = int(new["key"]), 1
-        if key == NONE or (place := predecessor(self._tracks, index, self._frame)) == NONE:
+        if key == NONE:
+            return None
+        if (place := predecessor(self._tracks, index, self._frame)) == NONE:
             return key, None
         old = self._tracks[place]
         new["key"], new["origin"], new["age"] = old["key"], old["origin"], old["age"]

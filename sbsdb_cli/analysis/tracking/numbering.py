@@ -3,9 +3,13 @@
 import math
 from collections.abc import Container
 
+import numpy as np
+
 from sbsdb_cli.analysis.objects import AREA, LEFT
 from sbsdb_cli.analysis.tracking.parameters import DOUBT, OUSTING, USUAL_FRAMES
-from sbsdb_cli.analysis.tracking.rows import TRACK, Row
+from sbsdb_cli.analysis.tracking.rows import COLUMNS, TRACK, Row
+from sbsdb_cli.analysis.tracking.state import NONE
+from sbsdb_cli.core.frames import Array
 
 
 class Arrivals:
@@ -15,13 +19,16 @@ class Arrivals:
         self._numbers: dict[int, int] = {}
         self._count = 0
 
-    def numbered(self, rows: dict[int, Row], real: Container[int]) -> list[Row]:
-        known, self._numbers = self._numbers, {}
-        for key, row in rows.items():
-            if key in real:
-                self._count += key not in known
-                self._numbers[key] = row[TRACK] = known.get(key, self._count)
-        return sorted((rows[key] for key in self._numbers), key=lambda row: row[TRACK])
+    def numbered(self, present: list[int], table: Array, real: Container[int]) -> Array:
+        """`present` has the key of each row. Returns new rows, in the order of their numbers."""
+        places = {key: place for place, key in enumerate(present) if key in real}
+        numbers = self._numbers = {key: number for key, number in self._numbers.items() if key in places}
+        for key in places if len(places) > len(numbers) else ():
+            if key not in numbers:
+                numbers[key] = self._count = self._count + 1
+        rows = table.take([places[key] for key in numbers], axis=0)
+        rows[:, TRACK] = list(numbers.values())
+        return rows
 
 
 class Roster:
@@ -33,7 +40,9 @@ class Roster:
         self._keys: list[int | None] = []  # of each one that has been found so far
         self._rows: list[Row] = []
 
-    def numbered(self, rows: dict[int, Row], real: Container[int]) -> list[Row]:
+    def numbered(self, present: list[int], table: Array, real: Container[int]) -> Array:
+        rows = dict(zip(present, table.tolist(), strict=True))
+        rows.pop(NONE, None)
         weights = {key: row[AREA] * (1 if key in real else DOUBT) for key, row in rows.items()}
         keys = self._keys = [key if key in rows else None for key in self._keys]
         taken = set(keys)
@@ -45,7 +54,7 @@ class Roster:
             self._rows[index][TRACK] = index + 1
             if own is not None:
                 self._usual += (weights[own] - self._usual) / (USUAL_FRAMES * len(keys))
-        return list(self._rows)
+        return np.array(self._rows, float).reshape(-1, COLUMNS)
 
     def _adopt(self, key: int, row: Row, weights: dict[int, float]) -> bool:
         keys, weight = self._keys, weights[key]

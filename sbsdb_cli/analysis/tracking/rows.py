@@ -1,34 +1,57 @@
-"""A track in one frame, as a list: the columns of a table of objects, and two more."""
+"""A track in one frame, as a row of floats: the columns of a table of objects, and two more."""
 
-from sbsdb_cli.analysis.objects import AREA, HEIGHT, LEFT, TOP, WIDTH, X, Y
+import numpy as np
+
+from sbsdb_cli.analysis.objects import AREA, LEFT, WIDTH, X, Y
+from sbsdb_cli.compiled.kernels import helper
+from sbsdb_cli.core.frames import Array
 
 Row = list[float]
 TRACK, SEEN, COLUMNS = range(AREA + 1, AREA + 4)
+# A column for x is followed by its like for y, so `axis`, 0 or 1, is added to X, LEFT and WIDTH.
 
 
-def united(one: Row, other: Row) -> Row:
-    area, left, top = one[AREA] + other[AREA], min(one[LEFT], other[LEFT]), min(one[TOP], other[TOP])
-    x, y = ((one[axis] * one[AREA] + other[axis] * other[AREA]) / area for axis in (X, Y))
-    right, bottom = (max(one[a] + one[b], other[a] + other[b]) for a, b in ((LEFT, WIDTH), (TOP, HEIGHT)))
-    return [x, y, left, top, right - left, bottom - top, area, *one[TRACK:]]
+@helper
+def copy_row(row: Array, out: Array) -> None:
+    for column in range(COLUMNS):
+        out[column] = row[column]
 
 
-def part_of(whole: Row, part: Row, both: Row) -> Row:
-    """What is to `whole` as `part` is to `both`."""
-    across, down = whole[WIDTH] / both[WIDTH], whole[HEIGHT] / both[HEIGHT]
-    x, left = (whole[LEFT] + (part[column] - both[LEFT]) * across for column in (X, LEFT))
-    y, top = (whole[TOP] + (part[column] - both[TOP]) * down for column in (Y, TOP))
-    sizes = part[WIDTH] * across, part[HEIGHT] * down, part[AREA] * whole[AREA] / both[AREA]
-    x, y = min(x, whole[LEFT] + whole[WIDTH] - 1), min(y, whole[TOP] + whole[HEIGHT] - 1)
-    return [x, y, round(left), round(top), *(max(round(size), 1) for size in sizes), *whole[TRACK:]]
+@helper
+def unite(other: Array, row: Array) -> None:
+    area = row[AREA] + other[AREA]
+    for axis in X, Y:
+        low, side = LEFT + axis, WIDTH + axis
+        end = max(row[low] + row[side], other[low] + other[side])
+        row[axis] = (row[axis] * row[AREA] + other[axis] * other[AREA]) / area
+        row[low] = min(row[low], other[low])
+        row[side] = end - row[low]
+    row[AREA] = area
 
 
-def between(one: Row, other: Row, share: float) -> Row:
+@helper
+def shrink_to_part(part: Array, both: Array, row: Array) -> None:
+    """Make it what is to its former self as `part` is to `both`."""
+    for axis in X, Y:
+        low, side = LEFT + axis, WIDTH + axis
+        factor = row[side] / both[side]
+        row[axis] = row[low] + min((part[axis] - both[low]) * factor, row[side] - 1)
+        row[low] = np.rint(row[low] + (part[low] - both[low]) * factor)
+        row[side] = max(np.rint(part[side] * factor), 1)
+    row[AREA] = max(np.rint(part[AREA] * row[AREA] / both[AREA]), 1)
+
+
+@helper
+def interpolate(one: Array, other: Array, share: float, out: Array) -> None:
     """For a frame in which it was not seen."""
-    row = [a + share * (b - a) for a, b in zip(one, other, strict=True)]
-    return [*row[:LEFT], *map(round, row[LEFT:SEEN]), 0]
+    for column in range(SEEN):
+        out[column] = one[column] + share * (other[column] - one[column])
+        if column >= LEFT:
+            out[column] = np.rint(out[column])
+    out[SEEN] = 0
 
 
-def holds(box: Row, other: Row) -> bool:
+@helper
+def holds(box: Array, other: Array) -> bool:
     """Whether the other's centroid lies in its box."""
-    return 0 <= other[X] - box[LEFT] < box[WIDTH] and 0 <= other[Y] - box[TOP] < box[HEIGHT]
+    return 0 <= other[X] - box[LEFT] < box[WIDTH] and 0 <= other[Y] - box[LEFT + Y] < box[WIDTH + Y]
