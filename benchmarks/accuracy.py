@@ -20,6 +20,7 @@ import imageio.v3 as iio
 import numpy as np
 
 from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbsdb_run
+from benchmarks.compression import study_compression
 from benchmarks.peers import PYBGS, frames_of
 from benchmarks.tracks import study_tracks
 from benchmarks.without import MECHANISMS
@@ -124,7 +125,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument(
-        "--study", nargs="+", choices=[*STUDIES, "plates", "events", "tracks"], default=["peers", "tracks"]
+        "--study",
+        nargs="+",
+        choices=[*STUDIES, "plates", "events", "tracks", "compression"],
+        default=["peers", "tracks"],
     )
     arguments = parser.parse_args()
     sequences = sorted(truth.parent for truth in arguments.data.rglob("groundtruth"))
@@ -137,6 +141,9 @@ def main() -> None:
                 continue
             if study == "tracks":
                 study_tracks(tracked)
+                continue
+            if study == "compression":
+                study_compression(list(map(input_of, sequences)))
                 continue
             if study == "plates":
                 print_row("", "plate, mean", "plate, RMS", "median, mean", "median, RMS", is_header=True)

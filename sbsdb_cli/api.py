@@ -54,6 +54,10 @@ def _with_keywords(message: str) -> str:
     return re.sub(r"(?<![^\s(])--[a-z-]+(?![\w./])", lambda flag: names.get(flag[0], flag[0]), message)
 
 
+def _warn(warning: str) -> None:
+    log.warning(_with_keywords(warning))
+
+
 @contextmanager
 def naming_keywords() -> Iterator[None]:
     try:
@@ -69,13 +73,13 @@ def _analysis(clip: Clip, options: Mapping[str, Any], allowed: type[OptionSet]) 
         allowed.check_names(options)
         settings = Settings(**options)
         if isinstance(clip, str | os.PathLike):
-            source = open_source(os.fspath(clip), settings, threads=settings.threads or 0)
+            source = open_source(os.fspath(clip), settings, threads=settings.threads or 0, warn=_warn)
         else:
             source = array_source(clip, settings)
         with closing(source):
             yield (analysis := Analysis(source, settings, settings.threads or 0))
     for warning in source.warnings + analysis.warnings:
-        log.warning(_with_keywords(warning))
+        _warn(warning)
     if analysis.damage:
         raise analysis.damage
 

@@ -6,6 +6,7 @@ import struct
 import threading
 import time
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 
 import av
 import imageio.v3 as iio
@@ -80,6 +81,25 @@ def mjpeg_camera(frames, fps, sent):
             head = f"Content-Type: image/jpeg\r\nContent-Length: {len(picture)}\r\n\r\n"
             send(head.encode() + picture + b"\r\n--frame\r\n")
             time.sleep(1 / fps)
+
+    return answer
+
+
+def dropping_camera(segments, on_connection=lambda count: None, stalls=None):
+    """Sends the next of these bytes on each connection, and hangs up, or waits for `stalls` first. It
+    refuses a connection for each None, and once it has run out."""
+    coming = enumerate(chain(segments, repeat(None)))
+
+    def answer(_, send):
+        count, segment = next(coming)
+        on_connection(count)
+        send(
+            b"HTTP/1.0 503 Service Unavailable\r\n\r\n"
+            if segment is None
+            else b"HTTP/1.0 200 OK\r\n\r\n" + segment
+        )
+        if stalls and segment:
+            stalls.wait()
 
     return answer
 

@@ -65,6 +65,15 @@ def moving_square(count=12, width=96, height=64):
     return frames
 
 
+def visits(count, *starts):
+    """So many frames, in which the square crosses in twelve from each of these."""
+    square = moving_square()
+    frames = np.repeat(square.min(axis=0)[None], count, axis=0)
+    for start in starts:
+        frames[start : start + len(square)] = square
+    return frames
+
+
 class Drawn(NamedTuple):
     frame: Frame
     pictures: dict

@@ -18,25 +18,31 @@ from sbsdb_cli.settings.parsers import Position
 HEAT_PIXELS = 250_000  # at most; about what a preview can show
 
 
+OnFrame = Callable[[Result, int], None]  # hears of each frame at once, with its moving area
+
+
+def moments_in(
+    results: Iterator[Result], settings: Settings, info: ClipInfo, on_frame: OnFrame
+) -> Iterator[Moment]:
+    """Each frame, once it is known whether its motion counts."""
+    passages = Passages(info.first.luma.size, settings.least_duration(info.rate_assumed), info.rate_assumed)
+    for result, moving in with_motion(results):
+        area, gap = int(result.table[moving, AREA].sum()), result.separation.frame.gap
+        on_frame(result, area)
+        if (step := result.appearance.camera_step) is not None:
+            passages.turn_with(step)
+        yield from passages.add(Moment(result.number, result.time, area, result.table, moving, gap))
+    yield from passages.settled()
+
+
 def events_in(
     results: Iterator[Result],
     settings: Settings,
     info: ClipInfo,
-    on_frame: Callable[[Result, int], None] = lambda result, moving_area: None,
+    on_frame: OnFrame = lambda result, area: None,
 ) -> Iterator[Event]:
     finder = EventFinder(settings, info.rate, info.rate_assumed)
-    passages = Passages(info.first.luma.size, settings.least_duration(info.rate_assumed), info.rate_assumed)
-
-    def moments() -> Iterator[Moment]:
-        for result, moving in with_motion(results):
-            now = Moment(result.number, result.time, int(result.table[moving, AREA].sum()))
-            on_frame(result, now.moving_area)
-            if (step := result.appearance.camera_step) is not None:
-                passages.turn_with(step)
-            yield from passages.add(now, result.table, moving)
-        yield from passages.settled()
-
-    for moment in moments():
+    for moment in moments_in(results, settings, info, on_frame):
         yield from finder.add(moment.number, moment.time, moment.moving_area * moment.counts)
     yield from finder.finish()
 

@@ -30,7 +30,7 @@ class EventFinder:
 
     def __init__(self, settings: Settings, rate: Fraction, is_rate_assumed: bool = False) -> None:
         self._merge, self._min_duration = settings.merge, settings.least_duration(is_rate_assumed)
-        self._open: Event | None = None
+        self.open: Event | None = None
         self._still_since: float | None = None
         self._last_time: float | None = None
         self._step = float(1 / rate)  # seconds between the last two frames
@@ -40,24 +40,29 @@ class EventFinder:
     def add(self, number: int, time: float, moving_area: int) -> list[Event]:
         before, step = self._step, self._step if self._last_time is None else time - self._last_time
         self._last_time, self._step = time, step
-        if self._open and self._still_since is None:
+        if self.open and self._still_since is None:
             self._last_length = min(before, step)
             if step > PAUSE_FRAMES * max(before, self._jitter):
-                self._still_since = self._open.end_time + before
+                self._still_since = self.open.end_time + before
             elif not moving_area:
                 self._still_since = time
         is_over = self._still_since is not None and time - self._still_since >= self._merge - TOLERANCE
         ended = self.finish() if is_over else []
         if moving_area:
-            first = self._open or Event(number, number, time, time, 0)
-            self._open = first._replace(
+            first = self.open or Event(number, number, time, time, 0)
+            self.open = first._replace(
                 end_frame=number, end_time=time, peak_area=max(first.peak_area, moving_area)
             )
             self._still_since, self._last_length = None, step
         return ended
 
+    @property
+    def is_sure(self) -> bool:
+        """Whether the open event is long enough already."""
+        return self.open is not None and self.open.end_time - self.open.start_time >= self._min_duration
+
     def finish(self) -> list[Event]:
-        event, self._open = self._open, None
+        event, self.open = self.open, None
         if event is None:
             return []
         duration = event.end_time - event.start_time + self._last_length

@@ -57,6 +57,15 @@ def _tables(model: Picture, shown: Levels) -> list[Array]:
     return [np.rint(table).clip(0, U8_MAX).astype(np.uint8) for table in (luma, chroma, chroma)]
 
 
+def in_colour(picture: Picture) -> Picture:
+    """An 8-bit picture, with three planes of its own."""
+    half = [(side + 1) // 2 for side in picture.luma.shape]
+    neutral = [np.full(half, NEUTRAL, np.uint8) for _ in PLANE_STEPS[len(picture.planes) :]]
+    return Picture(
+        (*(plane.copy() for plane in picture.planes), *neutral), picture.full_range, picture.matrix
+    )
+
+
 class Display:
     """Shows a clip's pictures in 8-bit colour. A deep recording is stretched by its first frame's range, and
     a frame that leaves that range by its own."""
@@ -67,21 +76,24 @@ class Display:
 
     def of(self, picture: Picture) -> Picture:
         """With planes of its own."""
-        if tables := self._tables:
-            if not self._shown.holds(bulk_of([picture.luma])):
-                tables = _tables(picture, _shown_levels(picture))
-            planes = [table.take(plane) for table, plane in zip(tables, picture.planes, strict=False)]
-        else:
-            planes = [plane.copy() for plane in picture.planes]
-        half = [(side + 1) // 2 for side in picture.luma.shape]
-        planes += [np.full(half, NEUTRAL, np.uint8) for _ in PLANE_STEPS[len(planes) :]]
-        return Picture(tuple(planes), picture.full_range, picture.matrix)
+        if not (tables := self._tables):
+            return in_colour(picture)
+        if not self._shown.holds(bulk_of([picture.luma])):
+            tables = _tables(picture, _shown_levels(picture))
+        planes = [table.take(plane) for table, plane in zip(tables, picture.planes, strict=False)]
+        return in_colour(Picture(tuple(planes), picture.full_range, picture.matrix))
 
     def overlay(self, picture: Picture, mask: Array, objects: Array) -> Picture:
         shown = self.of(picture)
-        thickness = 2 + 2 * (len(mask) // ROWS_PER_LINE_STEP)
-        on_chroma = np.add(boxes_of(objects), (0, 0, 1, 1)) // 2 * 2
-        for plane, step, tint_level, box_level in zip(shown.planes, PLANE_STEPS, TINT, BOX, strict=True):
-            tint(mask, step, tint_level, plane)
-            outline(on_chroma, thickness, step, box_level, plane)
-        return shown
+        for plane, step, level in zip(shown.planes, PLANE_STEPS, TINT, strict=True):
+            tint(mask, step, level, plane)
+        return boxed(shown, objects)
+
+
+def boxed(shown: Picture, objects: Array) -> Picture:
+    """On the planes of an 8-bit colour picture."""
+    thickness = 2 + 2 * (len(shown.luma) // ROWS_PER_LINE_STEP)
+    on_chroma = np.add(boxes_of(objects), (0, 0, 1, 1)) // 2 * 2
+    for plane, step, level in zip(shown.planes, PLANE_STEPS, BOX, strict=True):
+        outline(on_chroma, thickness, step, level, plane)
+    return shown

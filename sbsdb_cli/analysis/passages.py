@@ -27,6 +27,9 @@ class Moment:
     number: int
     time: float
     moving_area: int
+    objects: Array  # the frame's table
+    moving: Array  # which of its rows move
+    gap: float = 0.0
     counts: bool = False
 
 
@@ -53,12 +56,13 @@ class Passages:
         self._held: deque[Moment] = deque()
         self._last: Moment | None = None
 
-    def add(self, now: Moment, table: Array, moving: Array) -> list[Moment]:
-        """`moving` says which rows of the table move. Returns the frames that are settled, in order."""
+    def add(self, now: Moment) -> list[Moment]:
+        """Returns the frames that are settled, in order."""
+        table, moving = now.objects, now.moving
         last, self._last = self._last or now, now
         step = now.time - last.time
         self._held.append(now)
-        if self._is_rate_assumed or step > LOST_SECONDS + TOLERANCE:
+        if self._is_rate_assumed or step - now.gap > LOST_SECONDS + TOLERANCE:
             now.counts = last.counts = True
         self._passages = [
             one for one in self._passages if now.time - one.last.time <= LOST_SECONDS + TOLERANCE

@@ -35,7 +35,7 @@ class _Account:
 
     start_frame: int
     start_time: float
-    lead: float  # the seconds that its first frame stands for
+    filmed_before: float
     crossings: list[Crossing] = field(default_factory=list)
     path: list[Sighting] = field(default_factory=list)
 
@@ -59,11 +59,12 @@ class Survey:
         places: Places,
         keeps_pictures: bool = False,
         keeps_paths: bool = False,
+        earlier_tracks: int = 0,
     ) -> None:
         self._info, self._places = info, places
         self._keeps_pictures, self._keeps_paths = keeps_pictures, keeps_paths
         self._interval, self._shape = float(1 / info.rate), info.first.luma.shape
-        self._tracker = Tracker(self._shape, self._interval, settings.count)
+        self._tracker = Tracker(self._shape, self._interval, settings.count, earlier_tracks)
         self._ground = Ground.of(settings, float(info.pixel_aspect or 1))
         self._lines = np.array([line[1:] for line in places.lines], complex)
         self._zones = np.array(list(places.zones.values()))
@@ -74,6 +75,7 @@ class Survey:
         self._passings = np.zeros((0, len(places.lines)), PASSING)
         self._visits = np.zeros((0, len(places.zones)), VISITING)
         self._last: tuple[int, float] | None = None  # that frame's number and time
+        self._filmed = 0.0  # seconds up to there, without the gaps
         self._crossings: list[Crossing] = []  # heaps of those that wait
         self._ended: list[Track] = []
         self.track_count = 0
@@ -82,7 +84,7 @@ class Survey:
     def add(self, result: Result) -> Iterator[Entry]:
         frame = result.separation.frame
         frame = frame if self._keeps_pictures else replace(frame, picture=self._info.first)
-        return map(self._entry, self._tracker.add(frame, result.time, result.blobs))
+        return map(self._entry, self._tracker.add(frame, result.time, result.blobs, frame.gap))
 
     def finish(self) -> Iterator[Entry]:
         steps = self._tracker.finish()
@@ -106,20 +108,23 @@ class Survey:
         zones = {name: Stay(*visit[1:]) for name, visit in zip(self._places.zones, visits, strict=True)}
         span = account.start_frame, end_frame, account.start_time, end_time
         figures = (
-            end_time - account.start_time + account.lead,
+            self._filmed - account.filmed_before,
             *finish_way(self._odometers, index, self._ground),
         )
         heapq.heappush(
             self._ended, Track(int(track), *span, *figures, zones, account.crossings, account.path)
         )
 
-    def _change_to(self, tracks: list[float], number: int, time: float, seconds: float) -> None:
+    def _change_to(self, tracks: list[float], number: int, time: float) -> None:
         earlier = {track: index for index, track in enumerate(self._tracks)}
         places = [earlier.pop(track, -1) for track in tracks]
         for index in earlier.values():
             self._close(index)
         for track in set(tracks).difference(self._accounts):
-            self._accounts[track], self.track_count = _Account(number, time, seconds), self.track_count + 1
+            self._accounts[track], self.track_count = (
+                _Account(number, time, self._filmed),
+                self.track_count + 1,
+            )
         self._tracks = tracks
         self._odometers, self._passings, self._visits = (
             _rearranged(records, places) for records in (self._odometers, self._passings, self._visits)
@@ -127,20 +132,20 @@ class Survey:
 
     def _entry(self, step: Step, is_last: bool = False) -> Entry:
         (frame, rows), time = step, float(step.frame.time)
-        seconds = time - self._last[1] if self._last else self._interval
+        seconds = time - self._last[1] - frame.gap if self._last else self._interval
         if (tracks := rows[:, TRACK].tolist()) != self._tracks:
-            self._change_to(tracks, frame.number, time, seconds)
-        self._last = frame.number, time
+            self._change_to(tracks, frame.number, time)
+        self._last, self._filmed = (frame.number, time), self._filmed + seconds
         if tracks:
             self._follow(rows, frame.number, time, seconds)
         if is_last:
-            self._change_to([], frame.number, time, seconds)
+            self._change_to([], frame.number, time)
         pending = self._passings["frame"]
         crossings = self._due(self._crossings, pending[pending > 0].tolist()) if self._crossings else []
         return Entry(frame, rows, crossings, self._due(self._ended, self._tracks[:1]))
 
     def _follow(self, rows: Array, number: int, time: float, seconds: float) -> None:
-        follow_ways(rows, time, self._shape, self._ground, self._odometers)
+        follow_ways(rows, self._filmed, self._shape, self._ground, self._odometers)
         if self._places.zones:
             follow_visits(rows, seconds, self._zones, self._visits)
         if self._places.lines and follow_passings(rows, number, time, self._lines, self._passings):

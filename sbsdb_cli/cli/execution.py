@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sbsdb_cli.cli.report import Report, check_standard_output
+from sbsdb_cli.core.calendar import Calendar, stamp_fields
 from sbsdb_cli.core.errors import InputError, SbsdbError, SettingsError
 from sbsdb_cli.filenames.names import STANDARD_STREAM, Input, shown
-from sbsdb_cli.jobs.inputs import inputs_of, is_sequence, listed_in
+from sbsdb_cli.jobs.inputs import inputs_of, is_sequence, joined, listed_in
 from sbsdb_cli.jobs.job import Job, Observer, Summary, Task
 from sbsdb_cli.jobs.planning import Plan
 from sbsdb_cli.runtime.process import BY_SIGNAL, exit_by_signal, stop_signals
@@ -26,6 +27,8 @@ from sbsdb_cli.write.tables import Layout
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from sbsdb_cli.jobs.reporting import Reporting
 
 ECHO_SECONDS = 1  # timeout(1) sends its signal twice: to the process, and to its group
 CLUSTER_WINDOW = 4096  # jobs that a scheduler holds at a time, unless --jobs says
@@ -59,22 +62,29 @@ def _ending_on_signal(stop: threading.Event, report: Report) -> Iterator[None]:
         raise click.exceptions.Exit(BY_SIGNAL + heard[0][0])
 
 
-def _do_here(job: Job, is_live: bool, report: Report) -> None:
+def _do_here(job: Job, is_live: bool, report: Report, page: "Reporting | None") -> None:
     name = shown(job.input.name)
-    observer = Observer(report.advance, lambda row: report.rows(name, [row]), report.say)
+    observer = Observer(report.advance, lambda row: report.rows(name, [row]), report.say, report.warn)
     with _ending_on_signal(observer.stop, report) if is_live else nullcontext(), report.showing("frames"):
         from sbsdb_cli.jobs.performing import perform  # late, so that --help and usage errors need no NumPy
 
         try:
-            summary = perform(job, observer)
+            summary = perform(page.enlisted(job) if page else job, observer)
         except SbsdbError as error:
+            if page:
+                page.note(Summary("failed", error=str(error)))
+                error.args = (f"{error}; the report is {path}",) if (path := page.commit()) else error.args
             report.data(name, Summary("failed", error=str(error)))
             raise
+        if page and (path := page.commit()):
+            summary.outputs.insert(0, path)
         report.finished(name, summary)
         report.data(name, summary)
 
 
-def _do_on_workers(plan: Plan, asked: int | None, scheduler: str | None, report: Report) -> None:
+def _do_on_workers(
+    plan: Plan, asked: int | None, scheduler: str | None, report: Report, page: "Reporting | None"
+) -> None:
     from sbsdb_cli.jobs import batch, executors
 
     chosen: AbstractContextManager[Executor]
@@ -88,7 +98,7 @@ def _do_on_workers(plan: Plan, asked: int | None, scheduler: str | None, report:
     early: dict[int, tuple[str, batch.Outcome]] = {}  # standard output follows the order of the inputs
     due = 0
     with chosen as executor, report.showing("inputs", len(plan)):
-        for place, job, outcome in batch.outcomes(executor, jobs, most):
+        for place, job, outcome in batch.outcomes(executor, map(page.enlisted, jobs) if page else jobs, most):
             early[place] = job.input.label or job.input.name, outcome
             report.finished(early[place][0], outcome.summary)
             report.advance(len(plan))
@@ -96,8 +106,18 @@ def _do_on_workers(plan: Plan, asked: int | None, scheduler: str | None, report:
                 name, (summary, rows) = early.pop(due)
                 report.rows(name, rows)
                 report.data(name, summary)
+                if page:
+                    page.note(summary)
                 due += 1
-    report.total()
+    report.total(page.commit() if page else None)
+
+
+def _staged_page(plan: Plan, pattern: Job, inputs: list[Input]) -> "AbstractContextManager[Reporting | None]":
+    if plan.report is None:
+        return nullcontext()
+    from sbsdb_cli.jobs.reporting import Reporting
+
+    return Reporting(plan.report, pattern, inputs).staged()
 
 
 def execute(task: Task, options: dict[str, Any], printed: str = "") -> int:
@@ -118,9 +138,11 @@ def execute(task: Task, options: dict[str, Any], printed: str = "") -> int:
         raise SettingsError(f"--json and the {piped[0]} cannot share standard output")
     if piped and not KINDS[piped[0]].table and os.isatty(1):
         raise SettingsError(f"the {piped[0]} would go to the terminal; pipe it to a program such as ffmpeg")
-    flags = [name in given for name in ("overwrite", "allow_damaged", "resume")]
-    inputs = inputs_of(names)
-    plan = Plan(Job(task, Input(""), paths, settings, *flags), inputs)
+    flags: dict[str, Any] = {
+        name: name in given for name in ("overwrite", "allow_damaged", "resume", "append")
+    }
+    inputs = [joined(inputs_of(names))] if "join" in given else inputs_of(names)
+    plan = Plan(pattern := Job(task, Input(""), paths, settings, **flags), inputs)
     scheduler = given.get("scheduler")
     if scheduler is not None and (piped or plan.is_live):
         raise SettingsError("a cluster can neither read a live input nor write to standard output")
@@ -132,10 +154,12 @@ def execute(task: Task, options: dict[str, Any], printed: str = "") -> int:
         ".json" * ("json" in given),
         bool(printed) and any(map(is_sequence, inputs)),
         zones=list(dict(settings.zone)),
+        calendar=Calendar(stamp_fields("join" in given, bool(settings.clock) or plan.is_live)),
     )
     report = Report("quiet" in given, bool(piped), printed, layout)
-    if len(plan) == 1 and scheduler is None:
-        _do_here(next(iter(plan)), plan.is_live, report)
-    else:
-        _do_on_workers(plan, given.get("jobs"), scheduler, report)
+    with _staged_page(plan, pattern, inputs) as page:
+        if len(plan) == 1 and scheduler is None:
+            _do_here(next(iter(plan)), plan.is_live, report, page)
+        else:
+            _do_on_workers(plan, given.get("jobs"), scheduler, report, page)
     return int(report.counts["failed"] > 0)

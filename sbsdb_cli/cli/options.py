@@ -32,6 +32,12 @@ def outputs_of(task: str, **details: Any) -> list[click.Option]:
 
 
 JSON_SUMMARY = flag("--json", "Print a line of JSON about each input.")
+RECORDINGS = {
+    "Long recordings": [
+        flag("--join", "The inputs, in natural order, are the parts of one recording."),
+        flag("--append", "With a live input, carry on the tables and the clips of an earlier run."),
+    ]
+}
 # These say how a command runs. They change no result, and the API has none of them.
 COMMON: Groups = {
     FINDING: [],

@@ -87,6 +87,9 @@ class Report:
             with self._printing():
                 tell(message)
 
+    def warn(self, warning: str) -> None:
+        self.say(f"warning: {warning}", is_needed=True)
+
     def rows(self, name: str, rows: list[Any]) -> None:
         if self._table:
             with self._printing():
@@ -100,12 +103,12 @@ class Report:
     def finished(self, name: str, summary: Summary) -> None:
         self.counts[summary.status] += 1
         for warning in summary.warnings:
-            self.say(f"warning: {warning}", is_needed=True)
+            self.warn(warning)
         if summary.error:
             self.say(f"error: {summary.error}", is_needed=True)
         else:
             self.say(f"{name}: {_described(summary)}")
 
-    def total(self) -> None:
+    def total(self, output: str | None) -> None:
         parts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
-        self.say(f"{counted(sum(self.counts.values()), 'input')}: {parts}")
+        self.say(f"{counted(sum(self.counts.values()), 'input')}: {parts}" + f" -> {output}" * bool(output))

@@ -5,12 +5,12 @@ from typing import Any
 import click
 
 from sbsdb_cli.cli.execution import execute
-from sbsdb_cli.cli.options import JSON_SUMMARY, job_command, outputs_of
+from sbsdb_cli.cli.options import JSON_SUMMARY, RECORDINGS, job_command, outputs_of
 
 OUTPUTS = outputs_of("run")
 
 
-@job_command("run", {"Outputs (any of them)": [*OUTPUTS, JSON_SUMMARY]})
+@job_command("run", {"Outputs (any of them)": [*OUTPUTS, JSON_SUMMARY]} | RECORDINGS)
 def run(**given: Any) -> int:
     """Find the moving objects in every frame.
 

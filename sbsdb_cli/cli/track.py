@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from sbsdb_cli.cli.execution import execute
-from sbsdb_cli.cli.options import flag, job_command, outputs_of
+from sbsdb_cli.cli.options import RECORDINGS, flag, job_command, outputs_of
 from sbsdb_cli.filenames.names import STANDARD_STREAM
 from sbsdb_cli.settings.options import TRACKS
 from sbsdb_cli.write.kinds import SUMMARY
@@ -14,7 +14,7 @@ OUTPUTS = outputs_of("track")
 JSON = flag("--json", "Print JSON: the summary or, if an output is named, a line about each input.")
 
 
-@job_command("track", {"Outputs (any of them)": [*OUTPUTS, JSON], TRACKS: []})
+@job_command("track", {"Outputs (any of them)": [*OUTPUTS, JSON], TRACKS: []} | RECORDINGS)
 def track(**given: Any) -> int:
     """Follow each object, and count and measure.
 

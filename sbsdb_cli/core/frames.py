@@ -1,12 +1,14 @@
 """What travels through the pipeline: pictures and frames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sbsdb_cli.core.calendar import Calendar
 
 Array = NDArray[Any]
 
@@ -96,6 +98,7 @@ class Frame:
     time: Fraction  # seconds since the clip's first frame
     file: Path | None = None  # that it came from, in an image sequence
     whole: "Frame | None" = None  # that it was cropped from
+    gap: float = 0.0  # seconds just before it that are known to be missing from the recording
 
     @property
     def name(self) -> str:
@@ -133,3 +136,14 @@ class ClipInfo:
     pixel_aspect: Fraction | None = None
     is_live: bool = False  # it can be read once only
     has_files: bool = False  # each frame is a file
+    calendar: Calendar = field(default_factory=Calendar)
+
+
+class Sound(NamedTuple):
+    """The first sound track of a file, and where it lies in the recording."""
+
+    file: Path
+    codec: str
+    origin: Fraction  # the file's own timestamp of its first frame, in seconds
+    start: Fraction = Fraction(0)
+    end: Fraction | None = None  # where another file follows

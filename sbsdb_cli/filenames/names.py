@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 STANDARD_STREAM = "-"
+AND_MORE = "..."  # in a record, after the first of several inputs
 URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", re.DOTALL)
 URL_IN_TEXT = re.compile(r"\b((?:rt[sm]p|http)s?|[a-z]{2,}(?=://)):/+(\S*[^\s:'\"])", re.IGNORECASE)
 
@@ -51,6 +52,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def in_bytes(count: int) -> str:
+    power = min((len(str(count)) - 1) // 3, 4)
+    return f"{count / 1000**power:.{int(power > 0)}f} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
+
+
 class Input(NamedTuple):
     """What one job reads."""
 
@@ -58,3 +64,4 @@ class Input(NamedTuple):
     images: tuple[str, ...] = ()  # of a sequence that was given file by file; `name` then describes them
     label: str = ""  # the name as it was given, where `name` has been made absolute
     unread_videos: int = 0  # in a folder that is read as a sequence of pictures
+    parts: tuple["Input", ...] = ()  # of a joined recording, which has the name of the first

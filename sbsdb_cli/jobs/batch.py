@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sbsdb_cli.analysis.events import EventRow
-from sbsdb_cli.analysis.tracks import Track
+from sbsdb_cli.core.calendar import Listed
 from sbsdb_cli.core.errors import ClusterLostError, SbsdbError, cause_of
+from sbsdb_cli.filenames.names import Input
 from sbsdb_cli.jobs.job import Job, Observer, Summary
 from sbsdb_cli.runtime.limits import memory_at_hand, usable_cores
 
@@ -22,7 +22,7 @@ WORKER_DEATHS = ("BrokenProcessPool", "KilledWorker")
 
 class Outcome(NamedTuple):
     summary: Summary
-    rows: list[EventRow | Track]  # of the table that may be printed
+    rows: list[Listed]  # of the table that may be printed
 
 
 def share_cores(asked: int | None, jobs: int) -> tuple[int, int]:
@@ -39,6 +39,10 @@ def anchored(job: Job) -> Job:
     def absolute(name: str) -> str:
         return os.path.join(Path.cwd(), name)  # noqa: PTH118 - a final slash has a meaning
 
+    def labelled(one: Input) -> Input:
+        images, parts = tuple(map(absolute, one.images)), tuple(map(labelled, one.parts))
+        return one._replace(name=absolute(one.name), images=images, label=one.name, parts=parts)
+
     settings = copy(job.settings)
     settings.roi, settings.exclude = (
         [absolute(region) if isinstance(region, str) else region for region in regions]
@@ -48,9 +52,7 @@ def anchored(job: Job) -> Job:
         settings.reference = absolute(settings.reference)
     return replace(
         job,
-        input=job.input._replace(
-            name=absolute(job.input.name), images=tuple(map(absolute, job.input.images)), label=job.input.name
-        ),
+        input=labelled(job.input),
         outputs={kind: absolute(name) for kind, name in job.outputs.items()},
         settings=settings,
     )
@@ -75,7 +77,7 @@ def attempt(job: Job) -> Outcome:
     """Runs on a worker."""
     from sbsdb_cli.jobs.performing import perform  # the process that only plans and reports needs no NumPy
 
-    rows: list[EventRow | Track] = []
+    rows: list[Listed] = []
     try:
         return Outcome(perform(job, Observer(on_row=rows.append)), rows)
     except Exception as error:

@@ -96,9 +96,17 @@ def _sequence(folder: str, files: list[str]) -> Input:
 def is_sequence(source: Input) -> bool:
     """Whether each of its frames is a file."""
     name = source.name
-    return not is_live(name) and bool(
+    return not (is_live(name) or source.parts) and bool(
         source.images or is_pattern(name) or os.path.isdir(name) or _is_frame(name)
     )
+
+
+def joined(inputs: list[Input]) -> Input:
+    if is_live(inputs[0].name):
+        raise SettingsError(f"{shown(inputs[0].name)}: --join is for files, and a live input has no parts")
+    by_path = {Path(part.name).absolute(): part for part in inputs}
+    parts = tuple(by_path[path] for path in in_natural_order(by_path))
+    return parts[0]._replace(parts=parts, unread_videos=0)
 
 
 def inputs_of(names: list[str]) -> list[Input]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from threading import Event as Flag
 from typing import Literal
 
-from sbsdb_cli.analysis.events import EventRow
-from sbsdb_cli.analysis.tracks import Track
+from sbsdb_cli.core.calendar import Listed
 from sbsdb_cli.filenames.names import Input
 from sbsdb_cli.settings.options import Settings
 
@@ -22,7 +21,9 @@ class Job:
     overwrite: bool = False
     allow_damaged: bool = False
     resume: bool = False
+    append: bool = False
     threads: int = 0  # 0 is all that the process may use
+    cards: str = ""  # the start of the paths of its files for a report
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Summary:
     events: int | None = None
     tracks: int | None = None
     crossings: dict[str, dict[str, int]] | None = None  # by line and direction
+    input_bytes: int | None = None  # like the next, only with --compressed
+    compressed_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Observer:
     """Follows a job from within its process."""
 
     on_frame: Callable[[int | None], None] = lambda expected: None  # with the number of frames expected
-    on_row: Callable[[EventRow | Track], None] = lambda row: None  # of the table that may be printed
+    on_row: Callable[[Listed], None] = lambda row: None  # of the table that may be printed
     on_message: Callable[[str], None] = lambda message: None
+    on_warning: Callable[[str], None] = lambda warning: None  # that cannot wait for the summary
     stop: Flag = field(default_factory=Flag)  # set it to end a live input

@@ -8,7 +8,7 @@ from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Job, Observer, Summary
 from sbsdb_cli.jobs.provenance import Provenance
 from sbsdb_cli.pipeline import Analysis
-from sbsdb_cli.read import open_source
+from sbsdb_cli.read import open_joined, open_source
 from sbsdb_cli.write.kinds import CLIPS
 
 
@@ -19,7 +19,12 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
     if job.resume and provenance.is_done():
         return Summary("skipped", outputs=[name for kind, name in job.outputs.items() if kind != CLIPS])
     files = provenance.input_files
-    source = open_source(job.input.name, job.settings, files, job.threads, observer.stop)
+    if job.input.parts:
+        source = open_joined(job.input.parts, job.settings, files, job.threads)
+    else:
+        source = open_source(
+            job.input.name, job.settings, files, job.threads, observer.stop, observer.on_warning
+        )
     with closing(source):
         analysis = Analysis(source, job.settings, job.threads, observer.on_frame)
         with nullcontext() if job.task == "background" else analysis.head_start():

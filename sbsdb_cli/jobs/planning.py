@@ -8,9 +8,11 @@ from functools import lru_cache
 
 from sbsdb_cli.core.errors import InputError, SettingsError, reported_as
 from sbsdb_cli.filenames.names import STANDARD_STREAM, URL, Input, is_live, is_pattern, shown
+from sbsdb_cli.jobs.inputs import is_sequence
 from sbsdb_cli.jobs.job import Job
+from sbsdb_cli.settings.clocks import start_time, time_in_name
 from sbsdb_cli.write import paths
-from sbsdb_cli.write.kinds import CLIPS
+from sbsdb_cli.write.kinds import CLIPS, KINDS, OBJECTS, REEL, REPORT
 
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
 FIELDS = ("stem", "parent")
@@ -50,10 +52,16 @@ class Plan:
         """`pattern` is the job for all, with placeholders in its outputs."""
         self._pattern, self._inputs = pattern, inputs
         self.is_live = is_live(inputs[0].name)
+        self.report = pattern.outputs.get(REPORT)  # the one output that all jobs share
         self._check_request()
+        self._check_clock()
+        if pattern.append:
+            self._check_appending()
         if len(inputs) > 1:
             self._check_apart()
-        paths.check_paths(self._outputs(inputs[0]))
+        if self.report and len(inputs) == 1:
+            self.report = _filled(self.report, inputs[0], _fields_of(inputs[0]))
+        paths.check_paths(self._outputs(inputs[0]) | ({REPORT: self.report} if self.report else {}))
 
     def __len__(self) -> int:
         return len(self._inputs)
@@ -65,7 +73,11 @@ class Plan:
 
     def _outputs(self, source: Input) -> dict[str, str]:
         fields = _fields_of(source)
-        outputs = {kind: _filled(path, source, fields) for kind, path in self._pattern.outputs.items()}
+        outputs = {
+            kind: _filled(path, source, fields)
+            for kind, path in self._pattern.outputs.items()
+            if kind != REPORT
+        }
         if CLIPS in outputs:
             outputs[CLIPS] = paths.clip_prefix(outputs[CLIPS], fields["stem"])
         return outputs
@@ -86,11 +98,51 @@ class Plan:
             raise SettingsError("standard output cannot take the results of several inputs")
         if resume and (is_piped or not outputs.keys() - {CLIPS}):
             raise SettingsError("--resume skips what is on disk already, so it needs an --out for each input")
-        if self.is_live and (resume or CLIPS in outputs):
-            name = shown(self._inputs[0].name)
+        if resume and self.is_live:
             raise SettingsError(
-                f"{name}: {'--resume' if resume else '--clips'} needs an input that can be read twice"
+                f"{shown(self._inputs[0].name)}: --resume needs an input that can be read twice"
             )
+        if resume and self.report:
+            raise SettingsError("--report is made anew from all inputs, so it cannot go with --resume")
+        if self.report and len(self) > 1 and PLACEHOLDER.search(self.report):
+            raise SettingsError(
+                f"{self.report}: the report is one page for all inputs, so it takes no placeholder"
+            )
+
+    def _check_clock(self) -> None:
+        if not (clock := self._pattern.settings.clock):
+            return
+        if start_time(clock):
+            if len(self) > 1:
+                raise SettingsError(
+                    "one start time cannot serve several inputs; give --join, or --clock a pattern"
+                )
+        elif self.is_live:
+            raise SettingsError(
+                "a live input has neither a file's name nor its metadata; give --clock a start time"
+            )
+        elif "%" in clock:
+            for source in self._inputs:
+                for part in source.parts or [source]:
+                    if not is_sequence(part):
+                        time_in_name(clock, part.name)
+
+    def _check_appending(self) -> None:
+        outputs = self._pattern.outputs
+        if not self.is_live:
+            raise SettingsError("--append is for a live input; for files, give them all with --join")
+        if self._pattern.overwrite:
+            raise SettingsError("give --append or --overwrite, not both")
+        if not outputs or STANDARD_STREAM in outputs.values():
+            raise SettingsError("--append carries on a file, so name one with --out")
+        for kind, name in outputs.items():
+            suffix = paths.file_suffix(name)
+            if kind != CLIPS and not (
+                KINDS[kind].table and (suffix == ".csv" or (suffix == ".json" and kind != OBJECTS))
+            ):
+                raise SettingsError(
+                    f"{name}: --append can carry on only clips, and tables with named columns"
+                )
 
     def _check_apart(self) -> None:
         real_folder = lru_cache(maxsize=1024)(os.path.realpath)
@@ -111,6 +163,8 @@ class Plan:
                     raise SettingsError(
                         f"{owners[place].name} and {source.name} would both write {path}; "
                         "tell their outputs apart with {stem} and {parent}"
+                        + ", or give --join for one recording"
+                        * (REEL in self._pattern.outputs)
                     )
                 if place in read:
                     raise SettingsError(f"{path}: the output of {source.name} is an input")

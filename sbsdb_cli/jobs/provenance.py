@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sbsdb_cli.core.errors import InputError, reported_as
-from sbsdb_cli.filenames.names import STANDARD_STREAM, is_live, is_pattern, shown
+from sbsdb_cli.filenames.names import AND_MORE, STANDARD_STREAM, Input, is_live, is_pattern, shown
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.read import files_of
 from sbsdb_cli.write.claims import Origin, is_own_result
@@ -23,7 +23,7 @@ def _stored(value: Any, files: list[str]) -> Any:
     return "never" if value == math.inf else Path(value).name if value in files else value
 
 
-def _settings_of(job: Job) -> dict[str, Any]:
+def settings_of(job: Job) -> dict[str, Any]:
     """As the record holds them. Files go by their names alone; `input_state` vouches for their content."""
     settings = job.settings
     values = {
@@ -32,6 +32,16 @@ def _settings_of(job: Job) -> dict[str, Any]:
     if "no_stretch" in values:
         values["stretch"] = not values.pop("no_stretch")
     return json.loads(json.dumps(values, default=str))
+
+
+def _files_in(source: Input) -> list[Path]:
+    """A part that is empty is only damaged: a recorder that loses power leaves such files."""
+    if not source.parts:
+        return files_of(source.name, source.images)
+    files = []
+    for part in source.parts:
+        files += [Path(part.name)] if Path(part.name).is_file() else _files_in(part)
+    return files
 
 
 def _are_whole_folder(images: list[Path]) -> bool:
@@ -46,16 +56,18 @@ class Provenance:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._is_live = is_live(job.input.name)
-        self.input_files = [] if self._is_live else files_of(job.input.name, job.input.images)
+        self.input_files = [] if self._is_live else _files_in(job.input)
         self._files = list(self.input_files)
         self._name = shown(job.input.name)
         is_selection = job.input.images or (self._files and is_pattern(self._name))
-        if is_selection and _are_whole_folder(self._files):  # the same input, however it is spelt
+        if job.input.parts:
+            self._name += AND_MORE
+        elif is_selection and _are_whole_folder(self._files):  # the same input, however it is spelt
             self._name = str(self._files[0].parent)
         for name in job.settings.files:
             self._files += files_of(name)
         with reported_as(InputError, shown(job.input.name)):
-            self.record = Record(settings=_settings_of(job), input_state=state_of(self._files))
+            self.record = Record(settings=settings_of(job), input_state=state_of(self._files))
 
     def origin(self, stems: list[str]) -> Origin:
         return Origin(self._name, self._files, stems, self._is_live, self._job.input.name == STANDARD_STREAM)

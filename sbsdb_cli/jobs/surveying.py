@@ -7,7 +7,8 @@ from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import Result, array_of
 from sbsdb_cli.analysis.survey import Entry, Survey
 from sbsdb_cli.analysis.tracking.tracker import HELD_SECONDS, tick_for
-from sbsdb_cli.analysis.tracks import Track, in_words
+from sbsdb_cli.analysis.tracks import Crossing, Track, in_words
+from sbsdb_cli.core.calendar import Listed
 from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.pipeline import Analysis
@@ -20,12 +21,16 @@ class Surveying:
     _last: Result
 
     def __init__(
-        self, job: Job, analysis: Analysis, outputs: Outputs, on_track: Callable[[Track], None]
+        self, job: Job, analysis: Analysis, outputs: Outputs, on_track: Callable[[Listed], None]
     ) -> None:
         source, places, info = analysis.source, analysis.places, analysis.source.info
         self._name, self._outputs, self._on_track = job.input.label or source.name, outputs, on_track
+        self._calendar = info.calendar
         has_overlay = TRACK_OVERLAY in job.outputs
-        self._survey, self._display = Survey(job.settings, info, places, has_overlay), Display(info.first)
+        self._survey, self._display = (
+            Survey(job.settings, info, places, has_overlay, earlier_tracks=outputs.earlier.tracks),
+            Display(info.first),
+        )
         self._overlay = self._map = None
         if has_overlay:  # these are slow to import
             from sbsdb_cli.write.figures.track_overlay import TrackOverlay
@@ -61,9 +66,16 @@ class Surveying:
                 self._map.add(float(frame.time), rows.tolist())
             self._outputs.write(frame, contents)
             if crossings or ended:
-                self._outputs.write(self._name, {CROSSINGS: crossings, SUMMARY: ended})
-            for track in ended:
-                self._on_track(track)
+                self._list(crossings, ended)
+
+    def _list(self, crossings: list[Crossing], ended: list[Track]) -> None:
+        tracks = [self._calendar.listed(one, one.start_time, one.end_time) for one in ended]
+        self._outputs.write(
+            self._name,
+            {CROSSINGS: [self._calendar.listed(one, one.time) for one in crossings], SUMMARY: tracks},
+        )
+        for track in tracks:
+            self._on_track(track)
 
     def finish(self) -> None:
         self._write(self._survey.finish())

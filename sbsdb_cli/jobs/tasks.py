@@ -1,26 +1,24 @@
 """What each command makes of an analysis."""
 
-import bisect
-from array import array
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
-from sbsdb_cli.analysis.activity import Activity, events_in
-from sbsdb_cli.analysis.events import TOLERANCE, Event, EventRow
+from sbsdb_cli.analysis.activity import Activity
 from sbsdb_cli.analysis.overlay import Display
 from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.core.errors import DamagedInputError, InputError
-from sbsdb_cli.filenames.names import counted
+from sbsdb_cli.core.errors import DamagedInputError, InputError, OutputError, reported_as
+from sbsdb_cli.filenames.names import counted, in_bytes
 from sbsdb_cli.jobs.job import Job, Observer
 from sbsdb_cli.jobs.provenance import Provenance
 from sbsdb_cli.pipeline import Analysis
-from sbsdb_cli.read.source import RereadableSource
+from sbsdb_cli.read.live import LiveSource
 from sbsdb_cli.runtime.process import keep_freed_memory
-from sbsdb_cli.write.clips import Clips, Sound
-from sbsdb_cli.write.kinds import CLIPS, EVENTS, KINDS, PLATE, PREVIEW
+from sbsdb_cli.write.kinds import CLIPS, COMPRESSED, KINDS, PLATE, PREVIEW
 from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.record import Record
+from sbsdb_cli.write.sound import add_sound
 
 
 class Tasks:
@@ -32,8 +30,18 @@ class Tasks:
         self._origin = provenance.origin(source.stems)
         names = {kind: name for kind, name in job.outputs.items() if kind != CLIPS}
         self._outputs = Outputs(
-            names, source.info, self._origin, job.overwrite, job.threads, list(dict(job.settings.zone))
+            names,
+            source.info,
+            self._origin,
+            job.overwrite,
+            job.threads,
+            list(dict(job.settings.zone)),
+            job.append,
         )
+        if isinstance(source, LiveSource) and (earlier := self._outputs.earlier).frames:
+            now, step = source.info.calendar.clock_at(0), float(1 / source.info.rate)
+            away = now.timestamp() - earlier.clock.timestamp() if now and earlier.clock else 0
+            source.carry_on(earlier.frames, earlier.time + max(away, step))
         self.written: list[str] = []
         self.notes: list[str] = []
         self.warnings = self._outputs.warnings
@@ -59,12 +67,15 @@ class Tasks:
     def run(self) -> None:
         kinds, display = {name: KINDS[name] for name in self._job.outputs}, Display(self._source.info.first)
 
+        span: list[Fraction] = []  # the times of the first frame and the last
+
         def prepare(result: Result) -> Callable[[], None]:
             contents = {name: kind.paint(result, display) for name, kind in kinds.items() if kind.paint}
             write, count = self._outputs.prepared(result.separation.frame, contents), len(result.table)
 
             def write_and_count() -> None:
                 write()
+                span[1:] = [result.separation.frame.time] * (1 if span else 2)
                 self.counts["objects"] = self.counts.get("objects", 0) + count
 
             return write_and_count
@@ -73,7 +84,22 @@ class Tasks:
         with self.analysis.running() as results, self._outputs:
             self.analysis.write_each(results, prepare)
             self.notes.append(f"{counted(self.counts['objects'], 'object')} found, summed over the frames")
+            if COMPRESSED in kinds:
+                self._finish_compressed(span[0], span[1] + 1 / self._source.info.rate)
             self._commit()
+
+    def _finish_compressed(self, start: Fraction, end: Fraction) -> None:
+        source, name, video = self._source, self._job.outputs[COMPRESSED], self._outputs.close()[COMPRESSED]
+        with reported_as(OutputError, name):
+            if cause := add_sound(video, source.sounds, start, end, Fraction(0)):
+                raise OutputError(f"{name}: the sound would be lost, as ffmpeg failed on it: {cause}")
+            before, after = sum(file.stat().st_size for file in source.files), video.stat().st_size
+        self.counts |= {"input_bytes": before or None, "compressed_bytes": after}
+        self.notes.append(f"compressed{f' from {in_bytes(before)}' * bool(before)} to {in_bytes(after)}")
+        if source.drops_sound:
+            self.warnings.append(
+                f"{name}: it has no sound, which cannot be kept from a live input or with --fps"
+            )
 
     def background(self) -> None:
         with self._outputs:
@@ -82,46 +108,18 @@ class Tasks:
             self._commit()
 
     def events(self) -> None:
-        job, source = self._job, self._source
-        clips = None
-        if prefix := job.outputs.get(CLIPS):
-            clips = Clips(prefix, source.info, self._origin, job.overwrite, job.threads)
-        events: list[Event] = []
-        times = array("d")
+        from sbsdb_cli.jobs.reviewing import Reviewing
 
-        def note_time(result: Result, _: int) -> None:
-            if clips:
-                times.append(result.time)
-
+        reviewing = Reviewing(self._job, self.analysis, self._outputs, self._origin, self._record)
+        keep_freed_memory()
         with self.analysis.running(lambda result: result.table) as results, self._outputs:
-            for event in events_in(results, job.settings, source.info, note_time):
-                events.append(event)
-                limits = (event.start_frame, event.end_frame) if source.stems else ()
-                row = EventRow(event, tuple(source.files[number - 1].name for number in limits))
-                self._outputs.write(job.input.label or source.name, {EVENTS: [row]})
-                self._observer.on_row(row)
-            self.counts["events"] = len(events)
-            self.notes.append(counted(len(events), "event"))
-            if clips and (job.allow_damaged or not self.analysis.damage):
-                self._cut(clips, events, times)
-            self._commit(len(events) if clips else None)
-
-    def _cut(self, clips: Clips, events: list[Event], times: "array[float]") -> None:
-        source, first = self._source, self.analysis.first_number
-        assert isinstance(source, RereadableSource)
-        pad = self._job.settings.pad + TOLERANCE
-        spans = [
-            range(
-                first + bisect.bisect_left(times, event.start_time - pad),
-                first + bisect.bisect_right(times, event.end_time + pad),
-            )
-            for event in events
-        ]
-        sound = None if source.sound_lead is None else Sound(source.files[0], source.sound_lead)
-        with self.analysis.rereading(sorted(set().union(*spans))) as frames:
-            names = clips.write(spans, frames, sound, self._record())
-        self.written += names
-        self.warnings += clips.warnings
+            reviewing.review(results, self._observer.on_row)
+            self.counts["events"] = reviewing.count
+            self.notes.append(counted(reviewing.count, "event"))
+            if clips := reviewing.clips:
+                self.written += clips.names
+                self.warnings += clips.warnings
+            self._commit(reviewing.count if CLIPS in self._job.outputs else None)
 
     def track(self) -> None:
         from sbsdb_cli.jobs.surveying import Surveying  # most runs never need it

@@ -4,6 +4,7 @@ import re
 import sys
 import threading
 import time
+import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
@@ -29,6 +30,7 @@ MATROSKA_HEADER, MULTIPART_HEADER = 64, 200  # bytes; more than each puts betwee
 PEEK_BYTES = 64_000_000
 CHOICE_PACKETS = 50  # of one video stream are read, to choose among several
 THUMBNAIL_SHARE = 0.25  # of the packets of a larger stream
+SUMMED_PACKETS = 256  # of a stream, that tell it from another
 KEPT_SIGNS = 1024  # of damage; enough for any that belong to frames still in the decoder
 # PyAV 18 refuses a file whose tags are not UTF-8. PyAV 19 accepts it, and has dropped the option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -68,6 +70,8 @@ class VideoPass:
         self._is_file = container is None
         self._last_packets: dict[int, Packet] = {}
         self._peeked: deque[Packet] = deque()
+        self.opening_sums: list[int] = []  # of a stream's packets
+        self.is_abandoned = False  # set it to end a read that would go on for ever, as of sound alone
         self._coming = self._demux()
         self.last_arrival = time.monotonic()  # of a packet
         try:
@@ -142,8 +146,12 @@ class VideoPass:
         start = end = extras = 0  # in bytes: the last block of packets, and what was stored with it
         try:
             for packet in self.container.demux():
+                if self.is_abandoned:
+                    return
                 if not packet.size:
                     continue
+                if not self._is_file and len(self.opening_sums) < SUMMED_PACKETS:
+                    self.opening_sums.append(zlib.crc32(packet, (packet.pts or 0) % 2**32))
                 if (place := packet.pos or end) != start:
                     # Matroska's demuxer passes in silence over what it cannot parse.
                     if (
@@ -174,6 +182,19 @@ class VideoPass:
             held += packet.size
             if is_enough(packet) or held > PEEK_BYTES:
                 return
+
+    def repeats(self, sums: list[int]) -> bool:
+        """Whether it begins with the packets that had these `opening_sums`."""
+        own = self.opening_sums
+        self.peek(lambda _: len(own) >= len(sums) or own != sums[: len(own)])
+        return own[: len(sums)] == sums
+
+    def seconds_peeked(self, origin: Fraction) -> float:
+        """From this time on the container's clock to the newest packet of the video that has come."""
+        times = (
+            (one.pts or 0) * (self.tick or 0) for one in self._peeked if one.stream_index == self.stream.index
+        )
+        return float(max([origin, *times]) - origin)
 
     def packets(self) -> Iterator[Packet]:
         """The video's packets."""

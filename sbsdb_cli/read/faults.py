@@ -44,6 +44,18 @@ class Faults:
     def frames_read(self) -> int:
         return self._last.number if self._last else 0
 
+    @property
+    def length(self) -> Fraction | None:
+        """Seconds to the end of the last frame. Its own duration may be unset, or rounded."""
+        if not (last := self._last):
+            return None
+        usual, own = (
+            1 / self._timeline.own_rate,
+            (last.frame.duration or 0) * (self._video.tick or Fraction(0)),
+        )
+        is_rounded = abs(own - usual) < self._timeline.tick
+        return last.time + (own if own > usual / 4 and not is_rounded else usual)
+
     def _container_time(self, stamped: Stamped) -> Fraction:
         return (self._video.stamp_of(stamped.frame) or 0) * self._timeline.tick
 

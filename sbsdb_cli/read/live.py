@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from sbsdb_cli.core.errors import DamagedInputError, SettingsError
 from sbsdb_cli.core.frames import ClipInfo, Frame, Sampling
@@ -20,6 +21,12 @@ class LiveSource(Source):
         self._coming = self._checked(self._within_span(frames))
         self._held: deque[Frame] = deque()
         self._damage: DamagedInputError | None = None
+        self._earlier = 0, Fraction(0)
+
+    def carry_on(self, frames: int, seconds: float) -> None:
+        """Number and time the frames as if so many had come before. --start and --end take no notice."""
+        self._earlier = frames, Fraction(round(1000 * seconds), 1000)
+        self.info.calendar.lead = float(self._earlier[1])
 
     def _within_span(self, frames: Iterator[Frame]) -> Frames:
         start, end = self.settings.start, self.settings.end
@@ -27,7 +34,10 @@ class LiveSource(Source):
             if (start is None or frame.place_like(start) >= start) and (
                 end is None or frame.place_like(end) <= end
             ):
-                yield frame
+                count, seconds = self._earlier
+                yield (
+                    replace(frame, number=frame.number + count, time=frame.time + seconds) if count else frame
+                )
             if end is not None and frame.place_like(end) >= end:
                 return
 

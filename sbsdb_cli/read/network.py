@@ -24,7 +24,6 @@ SCHEMES = ("rtsp", "rtsps", "http", "https")
 RTSPS_PORT = 322
 PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,crypto"  # that a playlist may name: no local file
 LARGEST_OPTION = 2**31 - 1
-LIBRARY_PATIENCE = 2  # times the timeout; FFmpeg's own only serves to end the thread
 HANDSHAKE_SECONDS = 5
 ARRIVAL_TICK = Fraction(1, 1000)
 BACKLOG_PACKETS = 1000  # half a minute of a camera, for while the analysis starts or falls behind
@@ -48,7 +47,7 @@ def _open_container(url: str, settings: Settings, probing: dict[str, str]) -> In
     options["tls_verify"] = str(int(not settings.insecure))
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
-    patience = LIBRARY_PATIENCE * (settings.timeout + 1) if settings.timeout else None
+    patience = settings.timeout or None
     if patience:  # not PyAV's own, which calls into Python, and so crashes a process that is ending
         options["timeout"] = str(min(round(patience * av.time_base), LARGEST_OPTION))
     try:
@@ -91,7 +90,8 @@ class _TimedByArrival(VideoPass):
         try:
             for packet in packets:
                 packet.pts = packet.dts = round(time.monotonic() / ARRIVAL_TICK)
-                self._backlog.put(packet)
+                if not packet.is_corrupt:  # a picture that was cut off
+                    self._backlog.put(packet)
                 if self._is_closed.is_set():
                     break
         finally:

@@ -1,7 +1,8 @@
 """Clips whose frames can be read in any order: image files, a stack's pages, or arrays."""
 
+import bisect
 from abc import abstractmethod
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from fractions import Fraction
 
@@ -18,6 +19,8 @@ Pages = Generator[tuple[int, Page], None, None]
 
 
 class PageSource(RereadableSource):
+    _times: Sequence[Fraction] = ()  # of the frames, unless they come at the rate
+
     @abstractmethod
     def _pages(self, numbers: Iterable[int], decoder: StillDecoder) -> Pages:
         """Raises InputError for one that cannot be read."""
@@ -40,7 +43,12 @@ class PageSource(RereadableSource):
                 yield page[0]
 
     def _time_of(self, number: int) -> Fraction:
-        return (number - 1) / self._rate
+        return self._times[number - 1] if self._times else (number - 1) / self._rate
+
+    def number_at(self, time: Fraction, after: bool) -> int:
+        if not self._times:
+            return super().number_at(time, after)
+        return bisect.bisect_left(self._times, time) + 1 if after else bisect.bisect_right(self._times, time)
 
     def _read(self, numbers: Iterable[int]) -> Frames:
         decoder = StillDecoder()
@@ -54,7 +62,7 @@ class PageSource(RereadableSource):
                     page, number, self._time_of(number), self.files[number - 1] if self.stems else None
                 )
 
-    def _count_up_to(self, last: int) -> int:
+    def count_up_to(self, last: int) -> int:
         return min(self._count, last)
 
     def _read_some(self, numbers: list[int]) -> Frames:

@@ -3,7 +3,7 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,13 +12,15 @@ from pathlib import Path
 import numpy as np
 
 from sbsdb_cli.core.errors import InputError
-from sbsdb_cli.core.frames import ClipInfo, Frame, Picture, Sampling
+from sbsdb_cli.core.frames import ClipInfo, Frame, Picture, Sampling, Sound
+from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.settings.options import Settings
 from sbsdb_cli.settings.parsers import Position
 
 Frames = Generator[Frame, None, None]
 
 OPEN_END = sys.maxsize
+OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
 
 def spread(numbers: range, count: int) -> list[int]:
@@ -36,10 +38,17 @@ def _coloured_like(model: Picture, picture: Picture) -> Picture:
     return picture.with_planes(picture.luma, neutral, neutral)
 
 
+def conformed(model: Picture, picture: Picture, converter: Converter) -> Picture:
+    """A picture of another file or connection, stored like the first."""
+    traits = ((one.layout, one.full_range, one.matrix, one.float_scale) for one in (model, picture))
+    return picture if next(traits) == next(traits) else converter.stored_like(model, picture)
+
+
 class Source(ABC):
     info: ClipInfo
     may_read_ahead = True  # on another thread
-    sound_lead: Fraction | None = None  # seconds from the file's start to its first frame, if it has sound
+    drops_sound = False  # it has sound that it cannot give
+    sounds: Sequence[Sound] = ()  # of the files that have been read so far
 
     def __init__(self, name: str, files: list[Path], settings: Settings) -> None:
         self.name = name
@@ -89,6 +98,8 @@ class Source(ABC):
 class RereadableSource(Source):
     """A clip that can be read any number of times."""
 
+    length: Fraction | None = None  # seconds to the end of its last frame, once that is read, if it knows
+
     @cached_property
     def span(self) -> range:
         """The numbers that --start and --end select. It may reach past the clip's end."""
@@ -112,7 +123,7 @@ class RereadableSource(Source):
             last = min(last, self.span.start + length - 1)
             if kept := self._keep(self._span_within(last)):
                 return (kept[place] for place in spread(range(len(kept)), sampling.count))
-        numbers = spread(self._span_within(self._count_up_to(last)), sampling.count)
+        numbers = spread(self._span_within(self.count_up_to(last)), sampling.count)
         if sampling.opening is not None:
             numbers = self._cheap_stand_ins(numbers)
         return self._checked(self._read_some(numbers))
@@ -120,7 +131,7 @@ class RereadableSource(Source):
     def pick(self, numbers: list[int]) -> Frames:
         """These ascending frames."""
         if numbers:
-            self._count_up_to(numbers[-1])
+            self.count_up_to(numbers[-1])
             yield from self._checked(self._read_some(numbers))
 
     def _span_within(self, last: int) -> range:
@@ -129,9 +140,9 @@ class RereadableSource(Source):
     def _number_of(self, position: Position | None, default: int, after: bool) -> int:
         if position is None:
             return default
-        return min(position if isinstance(position, int) else self._number_at(position, after), OPEN_END - 1)
+        return min(position if isinstance(position, int) else self.number_at(position, after), OPEN_END - 1)
 
-    def _number_at(self, time: Fraction, after: bool) -> int:
+    def number_at(self, time: Fraction, after: bool) -> int:
         """The first frame at or after `time`, or else the last one at or before it."""
         return 1 + (math.ceil if after else math.floor)(time * self.info.rate)
 
@@ -140,11 +151,19 @@ class RereadableSource(Source):
         return []
 
     def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
-        """Frames near these that cost less to reach."""
-        return numbers
+        """Pull each frame towards its keyframe, all by one factor, until the decoding fits the budget."""
+        starts = [max(self.keyframe_before(number), numbers[0]) for number in numbers]
+        cost = sum({start: number - start for start, number in zip(starts, numbers, strict=True)}.values())
+        budget = max(len(numbers), OPENING_BUDGET // self.info.first.luma.size)
+        pull = min(1, budget / max(cost, 1))
+        return sorted({start + int(pull * (n - start)) for start, n in zip(starts, numbers, strict=True)})
+
+    def keyframe_before(self, number: int) -> int:
+        """Of a frame that has been counted."""
+        return number
 
     @abstractmethod
-    def _count_up_to(self, last: int) -> int:
+    def count_up_to(self, last: int) -> int:
         """How many frames the clip has, counting no further than `last`."""
 
     @abstractmethod

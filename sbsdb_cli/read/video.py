@@ -4,14 +4,14 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
 
 import av
 
 from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
-from sbsdb_cli.core.frames import Frame
+from sbsdb_cli.core.frames import Frame, Sound
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
 from sbsdb_cli.read.faults import Faults
@@ -21,24 +21,40 @@ from sbsdb_cli.read.timeline import Timeline
 from sbsdb_cli.settings.options import Settings
 
 KEPT_BYTES = 50_000_000  # an opening that fits is decoded only once
-OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
 
 class VideoSource(RereadableSource):
-    def __init__(self, name: str, settings: Settings, threads: int = 0) -> None:
+    def __init__(self, name: str, settings: Settings, threads: int = 0, stays_open: bool = False) -> None:
+        """One that `stays_open` goes on from its first frame when it is read, and must be closed."""
         super().__init__(name, [Path(name)], settings)
         self._threads = threads
-        with VideoPass(name, threads=1) as video:  # frame threads would read ahead
+        with ExitStack() as stack:
+            video = stack.enter_context(
+                VideoPass(name, threads if stays_open else 1)
+            )  # more would read ahead
             self._timeline = timeline = Timeline(video, settings.fps)
             self._origin, self._tick, self.info = timeline.origin, timeline.tick, timeline.info
             # H.264 may store the two fields of a frame as two packets.
             is_in_fields = timeline.is_interlaced and video.decoder.name == "h264"
             self._has_usable_stamps = not (is_in_fields or timeline.pace.repeat_ticks)
             if video.container.streams.audio and not settings.fps:
-                start = Fraction(video.container.start_time or 0, av.time_base)
-                self.sound_lead = max((self._origin or 0) * self._tick - start, Fraction(0))
+                decoder = video.container.streams.audio[0].codec_context
+                origin = max(
+                    (self._origin or 0) * self._tick, Fraction(video.container.start_time or 0, av.time_base)
+                )
+                self.sounds = [Sound(self.files[0], decoder.name if decoder else "", origin)]
+            self.drops_sound = bool(video.container.streams.audio and settings.fps)
+            self.tags = {**video.stream.metadata, **video.container.metadata}
+            self._unread = video if stays_open else None
+            if stays_open:
+                stack.pop_all()
         self._index: VideoIndex | None = None
+        self._indexed = 0  # the frames that it was asked to cover
         self._begun: Frames | None = None
+
+    def close(self) -> None:
+        if self._unread:
+            self._unread.container.close()
 
     def _keep(self, numbers: range) -> list[Frame]:
         most = KEPT_BYTES // self.info.first.nbytes
@@ -67,8 +83,8 @@ class VideoSource(RereadableSource):
         return begun if begun and first == 1 else super().frames(first)
 
     @contextmanager
-    def _pass(self) -> Iterator[VideoPass]:
-        with reported_as(InputError, self.name), VideoPass(self.name, self._threads) as video:
+    def _pass(self, opened: VideoPass | None = None) -> Iterator[VideoPass]:
+        with reported_as(InputError, self.name), opened or VideoPass(self.name, self._threads) as video:
             yield video
 
     def _index_up_to(self, last: int = OPEN_END, stamp: float = math.inf) -> VideoIndex:
@@ -76,13 +92,14 @@ class VideoSource(RereadableSource):
         with reported_as(InputError, self.name):
             return VideoIndex(self.name, origin, lambda count, reached: count >= last or reached > stamp)
 
-    def _count_up_to(self, last: int) -> int:
-        self._index = self._index_up_to(last)
+    def count_up_to(self, last: int) -> int:
+        if self._index is None or last > self._indexed:
+            self._index, self._indexed = self._index_up_to(last), last
         return min(self._index.count, last)
 
-    def _number_at(self, time: Fraction, after: bool) -> int:
+    def number_at(self, time: Fraction, after: bool) -> int:
         if self.settings.fps or self._origin is None:
-            return super()._number_at(time, after)
+            return super().number_at(time, after)
         ticks = math.ceil(time / self._tick) if after else math.floor(time / self._tick) + 1
         index = self._index_up_to(stamp=self._origin + ticks)
         if index.exact:
@@ -92,14 +109,9 @@ class VideoSource(RereadableSource):
             later = (number for number, reached, _ in frames if reached > time or (after and reached == time))
             return next(later, OPEN_END) - (not after)
 
-    def _cheap_stand_ins(self, numbers: list[int]) -> list[int]:
-        """Pull each frame towards its keyframe, all by one factor, until the decoding fits the budget."""
+    def keyframe_before(self, number: int) -> int:
         assert self._index is not None
-        starts = [max(self._index.keyframe_before(number)[0], numbers[0]) for number in numbers]
-        cost = sum({start: number - start for start, number in zip(starts, numbers, strict=True)}.values())
-        budget = max(len(numbers), OPENING_BUDGET // self.info.first.luma.size)
-        pull = min(1, budget / max(cost, 1))
-        return sorted({start + int(pull * (n - start)) for start, n in zip(starts, numbers, strict=True)})
+        return self._index.keyframe_before(number)[0]
 
     def _read_some(self, numbers: list[int]) -> Frames:
         converter, due = Converter(), deque(numbers)
@@ -129,17 +141,20 @@ class VideoSource(RereadableSource):
         yield from self._read_on(span, ALL_PACKETS, None)
 
     def _read_on(self, span: range, stretches: Sequence[range], index: VideoIndex | None) -> Frames:
-        converter = Converter()
-        with self._pass() as video:
+        converter, unread = Converter(), None
+        if index is None:
+            unread, self._unread = self._unread, None
+        with self._pass(unread) as video:
+            decoded = self._timeline.opening if unread else video.decode(stretches)
             faults, break_off = Faults(video, self._timeline, span.start), None
-            for stamped in self._timeline.stamped(video, video.decode(stretches), index, span.start):
+            for stamped in self._timeline.stamped(video, decoded, index, span.start):
                 faults.add(stamped)
                 if stamped.number in span:
                     yield self._timeline.frame(converter, stamped)
                 if stamped.number >= span.stop - 1:
                     break
             else:
-                is_short = faults.ends_early()
+                is_short, self.length = faults.ends_early(), None if self.settings.fps else faults.length
                 break_off = video.demuxer_error or (
                     "it ends before its declared length" if is_short else None
                 )

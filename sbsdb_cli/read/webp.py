@@ -1,6 +1,5 @@
 """Animated WebP, which FFmpeg 8 cannot decode."""
 
-import bisect
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -37,14 +36,6 @@ class WebpSource(PageSource):
         self._describe(count, len(lengths) / self._times[-1] if is_timed else None)
         if is_timed:
             self.info = replace(self.info, time_base=MILLISECOND)
-
-    def _time_of(self, number: int) -> Fraction:
-        return self._times[number - 1] if self._times else super()._time_of(number)
-
-    def _number_at(self, time: Fraction, after: bool) -> int:
-        if not self._times:
-            return super()._number_at(time, after)
-        return bisect.bisect_left(self._times, time) + 1 if after else bisect.bisect_right(self._times, time)
 
     def _pages(self, numbers: Iterable[int], decoder: StillDecoder) -> Pages:
         with reported_as(InputError, self.name), Image.open(self.files[0]) as image:

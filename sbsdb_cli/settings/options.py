@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from sbsdb_cli.core.choices import Basis, Polarity
 from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.runtime.limits import MAX_COUNT, MAX_WINDOW
+from sbsdb_cli.settings.clocks import CLOCK
 from sbsdb_cli.settings.declaring import Option, OptionSet, Plain
 from sbsdb_cli.settings.geometry import GROUND, LINE, ZONE, check_geometry
 from sbsdb_cli.settings.parsers import (
@@ -55,7 +56,15 @@ class InputOptions(OptionSet):
         number(int, "N", 1), INPUT, "The channel to use of an ImageJ or OME stack, from 1."
     )
     timeout: Plain[float] = Option(
-        SECONDS, INPUT, "Give up on a live input that stalls; 0 is never.", 15.0, is_recorded=False
+        SECONDS, INPUT, "A live input has stalled after so long; 0 is never.", 15.0, is_recorded=False
+    )
+    reconnect: Option[float | Literal["always"], float] = Option(
+        number(float, "SECONDS", 0, always=math.inf),
+        INPUT,
+        "Keep trying a camera that stalls or hangs up for so long; 0 is not at all.",
+        math.inf,
+        "always",
+        is_recorded=False,
     )
     insecure: Plain[bool] = Option(
         SWITCH,
@@ -172,8 +181,24 @@ class EventOptions(RunOptions):
     )
 
 
-class ClipOptions(EventOptions):
-    pad: Plain[float] = Option(SECONDS, EVENTS, "What a clip shows before and after its event.", 1.0)
+class ClockOptions(OptionSet):
+    clock: Plain[str | None] = Option(
+        CLOCK,
+        INPUT,
+        "Give times of day: from a start time (2027-01-04T22:00:00), a pattern in the files' names "
+        "(cam_%Y%m%d_%H%M%S), or their metadata.",
+        shown="this machine's if live",
+    )
+
+
+class ClockedRunOptions(ClockOptions, RunOptions):
+    pass
+
+
+class ClipOptions(ClockOptions, EventOptions):
+    pad: Plain[float] = Option(
+        SECONDS, EVENTS, "What a clip or the reel shows before and after its event.", 1.0
+    )
 
 
 class PlaceOptions(OptionSet):
@@ -197,6 +222,10 @@ class TrackOptions(PlaceOptions, RunOptions):
     )
 
 
+class ClockedTrackOptions(ClockOptions, TrackOptions):
+    pass
+
+
 class PreviewOptions(PlaceOptions, EventOptions):
     at: Option[When, Position | None] = Option(
         POSITION, OUTPUT, "The frame to show.", shown="the one with the most motion"
@@ -205,9 +234,9 @@ class PreviewOptions(PlaceOptions, EventOptions):
 
 OPTIONS_OF: dict[str, type[OptionSet]] = {
     "background": InputOptions,
-    "run": RunOptions,
+    "run": ClockedRunOptions,
     "events": ClipOptions,
-    "track": TrackOptions,
+    "track": ClockedTrackOptions,
     "preview": PreviewOptions,
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.filenames.suffixes import IMAGE_SUFFIXES
+from sbsdb_cli.write.kinds import REPORT
 from sbsdb_cli.write.target import WORK_SUFFIX, Target
 
 NUMBERED_FRAME = re.compile(r"[0-9]{6,}\.png")
@@ -50,7 +51,7 @@ def check_claim(name: str, target: Target, origin: Origin, kind: str, overwrite:
         return
     if not (target.path.is_dir() if target.is_folder else target.path.is_file()):
         raise OutputError(f"{name}: exists, and is not a {'folder' if target.is_folder else 'regular file'}")
-    if _holds_an_input(target, origin):
+    if _holds_an_input(target, origin, kind):
         raise OutputError(f"{name}: {'holds' if target.is_folder else 'is'} an input; choose another output")
     if overwrite:
         return
@@ -65,7 +66,7 @@ def check_claim(name: str, target: Target, origin: Origin, kind: str, overwrite:
     elif not is_own_result(target, origin, kind):
         source = "an earlier run" if origin.is_live and record.input == origin.name else record.input
         raise OutputError(f"{name}: holds the {record.kind} of {source}; --overwrite replaces it")
-    elif target.is_folder:
+    elif target.is_folder and kind != REPORT:
         due = {f"{stem}.png" for stem in origin.stems}
         for entry in target.path.iterdir():
             if (entry.name in due if due else NUMBERED_FRAME.fullmatch(entry.name)) and not record.owns(
@@ -76,9 +77,11 @@ def check_claim(name: str, target: Target, origin: Origin, kind: str, overwrite:
                 )
 
 
-def _holds_an_input(target: Target, origin: Origin) -> bool:
+def _holds_an_input(target: Target, origin: Origin, kind: str) -> bool:
     if not target.is_folder:
         return origin.reads(target.path.stat())
+    if kind == REPORT:
+        return any(target.path in (file.resolve(), file.resolve().parent) for file in origin.files)
     images = [file for file in origin.files if file.suffix.lower() in IMAGE_SUFFIXES]
     folders = {file.parent for file in images} | {
         file.resolve().parent for file in images if file.is_symlink()

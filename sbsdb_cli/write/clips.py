@@ -1,60 +1,60 @@
 """A clip for each event.
 
 The pictures come through the same reader as the analysis, so a clip holds exactly the frames that were
-asked for, whatever the keyframes and the clock do. ffmpeg adds the sound.
+asked for, whatever the keyframes and the clock do.
 """
 
-import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
-from fractions import Fraction
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from sbsdb_cli.analysis.overlay import Display
-from sbsdb_cli.core.errors import OutputError
-from sbsdb_cli.core.frames import ClipInfo, Frame
+from sbsdb_cli.core.errors import OutputError, reported_as
+from sbsdb_cli.core.frames import ClipInfo, Frame, Sound
 from sbsdb_cli.write.claims import Origin
 from sbsdb_cli.write.kinds import CLIP
 from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.paths import clip_name
 from sbsdb_cli.write.record import Record
+from sbsdb_cli.write.sound import add_sound
 from sbsdb_cli.write.target import Target
 
-SOUND_CODING = ("-c:a", "aac", "-b:a", "160k", "-ar", "48000")
+UNUSED = 10**9  # as an index
+LISTED = 1000  # names and warnings, so that a live run's memory is bounded
 
 
-class Sound(NamedTuple):
-    file: Path
-    lead: Fraction  # seconds from the file's start to its first frame
-
-
-def _add_sound(video: Path, sound: Sound, start: Fraction, end: Fraction) -> str | None:
-    """If that fails, the video stays as it is, and the cause is returned."""
-    import imageio_ffmpeg
-
-    joined = video.with_stem("joined")
-    span = ["-ss", f"{float(sound.lead + start):.6f}", "-t", f"{float(end - start):.6f}"]
-    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", "-i", f"file:{video}"]
-    command += [*span, "-protocol_whitelist", "file", "-i", f"file:{sound.file.absolute()}"]
-    command += ["-map", "0:v", "-map", "1:a:0", "-c:v", "copy", *SOUND_CODING]
-    command += ["-movflags", "+faststart", f"file:{joined}"]
-    finished = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if finished.returncode:
-        return next(iter(finished.stderr.splitlines()), f"exit status {finished.returncode}")
-    joined.replace(video)
-    return None
+@dataclass
+class _Running:
+    outputs: Outputs
+    first: Frame
+    last: Frame
 
 
 class Clips:
-    def __init__(self, prefix: str, info: ClipInfo, origin: Origin, overwrite: bool, threads: int) -> None:
-        """Refuses at once if a name that may be needed is taken."""
-        self._prefix, self._info, self._origin = prefix, info, origin
-        self._overwrite, self._threads = overwrite, threads
-        self.warnings: list[str] = []
-        with self._outputs(0):  # the folder can be written to
-            self._earlier = [index for index in self._taken() if self._outputs(index)]
+    """A context manager: a clip that is unfinished at its end is removed."""
+
+    def __init__(
+        self,
+        prefix: str,
+        copies: str,
+        info: ClipInfo,
+        origin: Origin,
+        overwrite: bool,
+        threads: int,
+        appends: bool,
+    ) -> None:
+        """The clips' paths start with `prefix`, and those of a report's copies with `copies`. Either may be
+        empty. Refuses at once if a name that may be needed is taken."""
+        self._prefix, self._copies, self._origin = prefix or copies, copies, origin
+        self._is_kept, self._info = bool(prefix), replace(info, is_live=False)
+        self._overwrite, self._threads, self._running = overwrite, threads, dict[int, _Running]()
+        self.names, self.warnings, self.count = list[str](), list[str](), 0
+        taken = []
+        if prefix:
+            with self._outputs(UNUSED if appends else 0):  # the folder can be written to
+                taken = list(self._taken())
+        self.first_index = max(taken, default=-1) + 1 if appends else 0
+        self._earlier = [] if appends else [index for index in taken if self._outputs(index)]
 
     def _taken(self) -> Iterator[int]:
         folder, start = Path(f"{self._prefix}0").parent, Path(f"{self._prefix}0").name[:-1]
@@ -67,39 +67,53 @@ class Clips:
         names = {CLIP: clip_name(self._prefix, index)}
         return Outputs(names, self._info, self._origin, self._overwrite, self._threads)
 
-    def write(
-        self, spans: Sequence[range], frames: Iterator[Frame], sound: Sound | None, record: Record
-    ) -> list[str]:
-        """`frames` are those with the numbers in `spans`, which ascend and may overlap."""
-        display = Display(self._info.first)
-        names: list[str] = []
-        waiting = list(enumerate(spans))[::-1]
-        running: list[tuple[range, Outputs, Fraction]] = []
-        with ExitStack() as stack:
-            for frame in frames:
-                while waiting and waiting[-1][1].start <= frame.number:
-                    index, span = waiting.pop()
-                    running.append((span, stack.enter_context(self._outputs(index)), frame.time))
-                picture = frame.picture if frame.picture.luma.itemsize == 1 else display.of(frame.picture)
-                for _, clip, start in running:
-                    clip.write(replace(frame, time=frame.time - start), {CLIP: picture})
-                while running and running[0][0].stop - 1 <= frame.number:
-                    span, clip, start = running.pop(0)
-                    staged = clip.close()[CLIP]
-                    if sound and (
-                        cause := _add_sound(staged, sound, start, frame.time + 1 / self._info.rate)
-                    ):
-                        name = clip_name(self._prefix, len(names))
-                        self.warnings.append(f"{name}: it has no sound, as ffmpeg failed on that: {cause}")
-                    names += clip.commit(replace(record, first_frame=span.start, frames=len(span)))
-        if len(names) < len(spans):
-            raise OutputError(f"{clip_name(self._prefix, len(names))}: its frames could not be read again")
-        self._remove_from(len(names))
-        return names
+    def __enter__(self) -> "Clips":
+        return self
 
-    def _remove_from(self, count: int) -> None:
+    def __exit__(self, *failure: object) -> None:
+        for clip in reversed(self._running.values()):
+            clip.outputs.__exit__()
+
+    def show(self, frame: Frame, events: Sequence[int]) -> None:
+        """An 8-bit frame, in the clips of these events."""
+        for event in events:
+            if event not in self._running:
+                self._running[event] = _Running(
+                    self._outputs(self.first_index + event).__enter__(), frame, frame
+                )
+            clip = self._running[event]
+            clip.outputs.write(replace(frame, time=frame.time - clip.first.time), {CLIP: frame.picture})
+            clip.last = frame
+
+    def finish_all_but(
+        self, events: Sequence[int], sounds: Callable[[], Sequence[Sound]], record: Callable[[], Record]
+    ) -> None:
+        for event in [event for event in self._running if event not in events]:
+            clip, name = self._running[event], clip_name(self._prefix, self.first_index + event)
+            first, last, staged = clip.first, clip.last, clip.outputs.close()[CLIP]
+            with reported_as(OutputError, name):
+                cause = add_sound(staged, sounds(), first.time, last.time + 1 / self._info.rate, first.time)
+                if self._copies:
+                    shutil.copyfile(staged, clip_name(self._copies, event))
+            if cause and len(self.warnings) < LISTED:
+                shown = name if self._is_kept else f"event {event + 1}"
+                self.warnings.append(f"{shown}: it has no sound, as ffmpeg failed on that: {cause}")
+            if self._is_kept:
+                clip.outputs.commit(
+                    replace(record(), first_frame=first.number, frames=last.number - first.number + 1)
+                )
+                self.names += [name] * (len(self.names) < LISTED)
+            self._running.pop(event).outputs.__exit__()
+            self.count += 1
+
+    def keep_none(self) -> None:
+        """Leave their folder as it is."""
+        self._is_kept, self._earlier = False, []
+
+    def remove_stale(self) -> None:
         """An earlier run may have found more events."""
-        for index in set(self._earlier).difference(range(count)):
+        stale, self._earlier = [index for index in self._earlier if index >= self.count], []
+        for index in stale:
             target = Target(Path(clip_name(self._prefix, index)), is_folder=False)
             record = target.earlier_record()  # if it is another input's, --overwrite was given
             if record and record.kind == CLIP:

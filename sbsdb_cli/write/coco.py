@@ -9,10 +9,11 @@ import numpy as np
 
 from sbsdb_cli.analysis.objects import AREA, HEIGHT, LEFT, TOP, WIDTH, table_of
 from sbsdb_cli.analysis.result import Result
+from sbsdb_cli.core.calendar import TIME_DIGITS
 from sbsdb_cli.core.frames import Array, Frame
 from sbsdb_cli.core.version import VERSION
 from sbsdb_cli.imaging.components import ROW, ROW_GAP, START, STOP, Components
-from sbsdb_cli.write.tables import TIME_DIGITS, Layout, Table
+from sbsdb_cli.write.tables import Layout, Table
 
 CATEGORY = {"id": 1, "name": "object", "supercategory": "object"}
 HEAD = {
@@ -75,6 +76,8 @@ class CocoWriter(Table):
             "height": height,
             "time": round(float(frame.time), TIME_DIGITS),
         }
+        stamp = self._layout.calendar.stamp(float(frame.time))
+        image |= {field: getattr(stamp, field) for field in self._layout.calendar.fields}
         self._images.write(
             f"{',' * bool(self._images.tell())}\n{json.dumps(image, separators=COMPACT)}".encode()
         )

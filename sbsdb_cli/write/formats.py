@@ -1,13 +1,12 @@
 """Which writer serves which output."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError
 from sbsdb_cli.core.frames import ClipInfo
 from sbsdb_cli.filenames.suffixes import JPEG_SUFFIXES, LOSSLESS_VIDEO_SUFFIXES, TIFF_SUFFIXES
 from sbsdb_cli.write import paths, tables
-from sbsdb_cli.write.kinds import KINDS
+from sbsdb_cli.write.kinds import COMPRESSED, KINDS
 from sbsdb_cli.write.png import PngFolderWriter
 from sbsdb_cli.write.video import FASTEST_RATE, VideoWriter
 from sbsdb_cli.write.writer import Writer
@@ -34,21 +33,23 @@ def slowing(name: str, info: ClipInfo) -> list[str]:
     return [f"{name}: it has every frame, but at {FASTEST_RATE} fps, its format's limit; .mov keeps the rate"]
 
 
-def open_writer(
-    kind: str, suffix: str, path: Path | None, info: ClipInfo, threads: int, zones: Sequence[str]
-) -> Writer:
+def open_writer(kind: str, path: Path | None, info: ClipInfo, threads: int, layout: tables.Layout) -> Writer:
     """No path means standard output."""
-    row = KINDS[kind]
+    row, suffix = KINDS[kind], layout.suffix
     if row.table:
-        file = path.open("wb") if path else tables.standard_output()
-        return tables.table_writer(kind, file, tables.Layout(suffix, info.has_files, info.is_live, zones))
+        file = path.open("ab" if layout.carries_on else "wb") if path else tables.standard_output()
+        return tables.table_writer(kind, file, layout)
     if path is None:
         return Y4mWriter(tables.standard_output(), info)
     if suffix in TIFF_SUFFIXES:
         from sbsdb_cli.write.tiff import TiffStackWriter  # slow to import, and most runs never need it
 
         return TiffStackWriter(path, row.is_mask or row.has_alpha)
-    if row.suffixes:
+    if kind == COMPRESSED:
+        from sbsdb_cli.write.compressed import CompressedWriter
+
+        return CompressedWriter(path, info, threads)
+    if row.suffixes and not row.is_video:
         from sbsdb_cli.write.still import StillWriter
 
         return StillWriter(path)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 OBJECTS, EVENTS, CLIPS, CLIP, PLATE, PREVIEW = "objects", "events", "clips", "clip", "plate", "preview"
 TRACKS, SUMMARY, CROSSINGS, TRACK_OVERLAY, MAP = "tracks", "summary", "crossings", "overlay of tracks", "map"
+REPORT, REEL, COMPRESSED = "report", "reel", "compressed video"
 STILL_SUFFIXES = (".png", *sorted(JPEG_SUFFIXES, reverse=True))
 
 
@@ -22,6 +23,7 @@ class Kind(NamedTuple):
     paint: "Callable[[Result, Display], Any] | None" = None  # what `run` hands its writer for a frame
     suffixes: tuple[str, ...] = ()  # of a single file; without any, it is a folder, a video or a stack
     table: tuple[str, ...] = ()  # for each suffix, its writer within `write`; standard output has the first
+    is_video: bool = False  # of one format only
     is_mask: bool = False  # it has only 0 and 255
     has_alpha: bool = False
     has_input_depth: bool = False
@@ -77,6 +79,14 @@ KINDS = {
         lambda result, _: result.separation.difference(),
         has_input_depth=True,
     ),
+    COMPRESSED: Kind(
+        "run",
+        "--compressed FILE",
+        "A small .mp4 of the clip, with its sound, in which what has not changed is held still.",
+        lambda result, display: (display.of(result.separation.frame.picture), result),
+        (".mp4",),
+        is_video=True,
+    ),
     CLIPS: Kind("events", "--clips PATH", "Cut each event, with its sound, into this folder."),
     CLIP: Kind(),  # one of those
     EVENTS: Kind(
@@ -85,6 +95,16 @@ KINDS = {
         "Write the events to a .csv or .json file.  [default: standard output]",
         suffixes=(".csv", ".json"),
         table=("tables:EventsWriter",) * 2,
+    ),
+    REPORT: Kind(
+        "events", "--report DIR", "One page, DIR/index.html, with a picture and a clip of each event."
+    ),
+    REEL: Kind(
+        "events",
+        "--reel FILE",
+        "All events in one .mp4, with boxes and times.",
+        suffixes=(".mp4",),
+        is_video=True,
     ),
     TRACKS: Kind(
         "track",

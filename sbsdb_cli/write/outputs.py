@@ -4,36 +4,36 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from sbsdb_cli.core.errors import OutputError, reported_as
 from sbsdb_cli.core.frames import ClipInfo
 from sbsdb_cli.filenames.names import STANDARD_STREAM
+from sbsdb_cli.write.appending import Earlier, EarlierTable
 from sbsdb_cli.write.claims import Origin, check_claim, is_own_result
 from sbsdb_cli.write.formats import check_format, open_writer, slowing
 from sbsdb_cli.write.kinds import KINDS
-from sbsdb_cli.write.paths import file_suffix
+from sbsdb_cli.write.paths import file_suffix, partial_name
 from sbsdb_cli.write.record import Record
-from sbsdb_cli.write.target import GrowingTarget, Target
+from sbsdb_cli.write.tables import Layout
+from sbsdb_cli.write.target import ContinuedTarget, GrowingTarget, Target
 from sbsdb_cli.write.writer import Writer
-
-PARTIAL = ".partial"
 
 
 class Output:
-    def __init__(self, kind: str, name: str, info: ClipInfo) -> None:
+    def __init__(self, kind: str, name: str, info: ClipInfo, appends: bool = False) -> None:
         check_format(kind, name, info)
         self.kind, self.name, self.info = kind, name, info
-        self.suffix = file_suffix(name)
-        grows = info.is_live and (KINDS[kind].table or not KINDS[kind].suffixes)
-        self.target = (GrowingTarget if grows else Target)(Path(name), is_folder=not self.suffix)
+        self.suffix, row = file_suffix(name), KINDS[kind]
+        grows = info.is_live and (row.table or row.is_video or not row.suffixes)
+        self.target = (ContinuedTarget if appends else GrowingTarget if grows else Target)(
+            Path(name), is_folder=not self.suffix
+        )
 
     def partial(self) -> "Output":
-        """The output that takes this one's frames if the input turns out to be damaged."""
-        path = Path(self.name) if Path(self.name).name not in ("", "..") else self.target.path
-        name = path.with_suffix(PARTIAL + path.suffix) if self.suffix else f"{path}{PARTIAL}{os.sep}"
-        return Output(self.kind, str(name), self.info)
+        return Output(self.kind, partial_name(self.name, self.target.path), self.info)
 
 
 class Outputs:
@@ -47,12 +47,18 @@ class Outputs:
         overwrite: bool,
         threads: int = 0,
         zones: Sequence[str] = (),
+        appends: bool = False,
     ) -> None:
         """`names` has a path for each kind, and `zones` the names that a summary has columns for."""
-        self._zones = zones
-        self._info, self._origin, self._overwrite, self._threads = info, origin, overwrite, threads
+        self._layouts = {
+            kind: Layout(file_suffix(name), info.has_files, info.is_live, zones, info.calendar)
+            for kind, name in names.items()
+        }
+        self._info, self._origin, self._overwrite, self._threads = info, origin, overwrite or appends, threads
         self._piped = [kind for kind, name in names.items() if name == STANDARD_STREAM]
-        self._outputs = [Output(kind, name, info) for kind, name in names.items() if kind not in self._piped]
+        self._outputs = [
+            Output(kind, name, info, appends) for kind, name in names.items() if kind not in self._piped
+        ]
         self._unrecorded = [output for output in self._outputs if info.is_live and output.target.is_folder]
         self._begun: list[Target] = []
         self._staged: list[tuple[Output, Path]] = []
@@ -64,6 +70,14 @@ class Outputs:
         self.warnings = [warning for name in names.values() for warning in slowing(name, info)]
         for output in self._outputs:
             self._claim(output)
+        self._continued = {
+            one.kind: EarlierTable(one.kind, one.name, self._layouts[one.kind])
+            for one in self._outputs
+            if appends
+        }
+        self.earlier = reduce(
+            Earlier.along_with, (table.reach for table in self._continued.values()), Earlier()
+        )
 
     def _claim(self, output: Output) -> None:
         with reported_as(OutputError, output.name):
@@ -75,10 +89,11 @@ class Outputs:
         return output.target.stage()
 
     def _open(self, kind: str, name: str, path: Path | None) -> None:
-        self._writers[kind] = (
-            name,
-            open_writer(kind, file_suffix(name), path, self._info, self._threads, self._zones),
-        )
+        layout = self._layouts[kind]
+        if table := self._continued.get(kind):
+            table.mend()
+            layout = table.layout
+        self._writers[kind] = name, open_writer(kind, path, self._info, self._threads, layout)
 
     def __enter__(self) -> "Outputs":
         try:

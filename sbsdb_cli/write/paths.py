@@ -14,8 +14,9 @@ from sbsdb_cli.filenames.suffixes import (
     UNWRITABLE_VIDEO_SUFFIXES,
     VIDEO_SUFFIXES,
 )
-from sbsdb_cli.write.kinds import CLIPS, KINDS
+from sbsdb_cli.write.kinds import CLIPS, KINDS, REPORT
 
+PARTIAL = ".partial"
 PICTURE_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES | UNWRITABLE_VIDEO_SUFFIXES
 TABLE_SUFFIXES = {suffix for kind in KINDS.values() if kind.table for suffix in kind.suffixes}
 
@@ -24,6 +25,12 @@ def file_suffix(name: str) -> str:
     """Empty for a folder, and for standard output."""
     suffix = "" if name.endswith(("/", os.sep)) else os.path.splitext(name)[1].lower()  # noqa: PTH122 - quick
     return suffix if suffix in PICTURE_SUFFIXES or suffix in TABLE_SUFFIXES else ""
+
+
+def partial_name(name: str, resolved: Path) -> str:
+    """Of the output that takes this one's place if the input turns out to be damaged."""
+    path = Path(name) if Path(name).name not in ("", "..") else resolved
+    return str(path.with_suffix(PARTIAL + path.suffix)) if file_suffix(name) else f"{path}{PARTIAL}{os.sep}"
 
 
 def clip_prefix(folder: str, stem: str) -> str:
@@ -44,7 +51,11 @@ def _check_links(name: str) -> None:
 
 def _check_path(kind: str, name: str) -> None:
     suffix, row = file_suffix(name), KINDS[kind]
-    if name == "" or URL.match(name) or (name == STANDARD_STREAM and (kind == CLIPS or row.has_alpha)):
+    if (
+        name == ""
+        or URL.match(name)
+        or (name == STANDARD_STREAM and (kind in (CLIPS, REPORT) or row.has_alpha))
+    ):
         raise SettingsError(f"'{shown(name)}' is not a path to write the {kind} to")
     _check_links(name)
     if row.suffixes:
@@ -52,11 +63,11 @@ def _check_path(kind: str, name: str) -> None:
             what, stream = (
                 (f"{'are' if kind.endswith('s') else 'is'} a table", ", or - for standard output")
                 if row.table
-                else ("is one picture", "")
+                else ("is one video" if row.is_video else "is one picture", "")
             )
             raise SettingsError(f"{name}: the {kind} {what}; name a {' or '.join(row.suffixes)} file{stream}")
-    elif kind == CLIPS:
-        if suffix:
+    elif kind in (CLIPS, REPORT):
+        if suffix or (kind == REPORT and name.lower().endswith((".html", ".htm"))):
             raise SettingsError(f"{name}: there is a clip for every event, so give a folder")
     elif suffix in TABLE_SUFFIXES:
         raise SettingsError(f"{name}: the {kind} is pictures; for a table of objects, use --objects")

@@ -55,6 +55,7 @@ class Record:
     frames: int = 0
     damaged_input: bool = False
     stems: list[str] = field(default_factory=list)  # of a folder's files, unless they are numbered
+    files: list[str] = field(default_factory=list)  # of a report
     fingerprints: list[str] = field(default_factory=list)  # of a file, then of the one that it replaces
     format_version: int = FORMAT_VERSION
     version: str = VERSION  # of the product that made the output
@@ -84,10 +85,12 @@ class Record:
     def owns(self, file_name: str) -> bool:
         """Whether this file of a folder is part of the result."""
         stem = file_name.removesuffix(".png")
+        if self.files:
+            return file_name == FOLDER_RECORD or file_name in self._names
         if stem == file_name:
             return file_name == FOLDER_RECORD
         if self.stems:
-            return stem in self._stem_set
+            return stem in self._names
         return (
             stem.isdecimal()
             and stem == f"{int(stem):06d}"
@@ -95,5 +98,5 @@ class Record:
         )
 
     @cached_property
-    def _stem_set(self) -> frozenset[str]:
-        return frozenset(self.stems)
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.stems or self.files)

@@ -4,12 +4,13 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import chain, starmap
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from sbsdb_cli.analysis.events import Event, EventRow
 from sbsdb_cli.analysis.tracks import FIGURES, Crossing, Stay, Track
+from sbsdb_cli.core.calendar import TIME_DIGITS, Calendar, Listed
 from sbsdb_cli.filenames.names import URL
 from sbsdb_cli.write.kinds import KINDS
 from sbsdb_cli.write.writer import Writer
@@ -22,8 +23,7 @@ OBJECT_COLUMNS = "frame,time,x,y,left,top,width,height,area"
 OBJECT_ROW = "%.2f,%.2f,%d,%d,%d,%d,%d"
 MOT_ROW = "%d,%d,%d,%d,%d,%d,1,-1,-1,-1\n"
 EVENT_PICTURES = ("start_picture", "end_picture")
-FILE_COLUMNS = {"file", *EVENT_PICTURES}
-TIME_DIGITS = 6
+FILE_COLUMNS = {"file", "start_file", "end_file", *EVENT_PICTURES}
 FORMULA = re.compile(r"\s*[-=+@＝＋－＠\"']|\s")
 NUMBER_OR_DATE = re.compile(r"(?!.*\.[a-z]\w*$)(.*\d.*|true|false|#.*)", re.IGNORECASE | re.DOTALL)
 
@@ -44,9 +44,17 @@ class Layout(NamedTuple):
     has_pictures: bool = False
     is_live: bool = True
     zones: Sequence[str] = ()
+    calendar: Calendar = Calendar()
+    carries_on: bool = False  # the file has its header, and its rows so far
+
+
+def _cell(column: str, value: Any) -> str:
+    return "" if value is None else as_text(str(value)) if column in FILE_COLUMNS else str(value)
 
 
 class Table(Writer):
+    columns: Sequence[str] = ()  # if it names them
+
     def __init__(self, file: BinaryIO, layout: Layout) -> None:
         """Closing the table closes the file. For a live input, every row is passed on at once."""
         self._file, self._layout = file, layout
@@ -65,14 +73,23 @@ class _ByFrame(Table):
 
     def __init__(self, file: BinaryIO, layout: Layout, later_columns: str = "") -> None:
         super().__init__(file, layout)
-        self._put(f"{OBJECT_COLUMNS}{',picture' * layout.has_pictures}{later_columns}\n")
+        self.columns = [
+            *f"{OBJECT_COLUMNS}{',picture' * layout.has_pictures}{later_columns}".split(","),
+            *layout.calendar.fields,
+        ]
+        self._put("" if layout.carries_on else ",".join(self.columns) + "\n")
         self._later = ",%d" * later_columns.count(",")
 
     def _put_rows(self, frame: "Frame", rows: "Array") -> None:
         if not len(rows):
             return
         picture = f",{as_text(frame.file.name)}".replace("%", "%%") if frame.file else ""
-        row = f"{frame.number},{float(frame.time):.{TIME_DIGITS}f},{OBJECT_ROW}{picture}{self._later}\n"
+        time, calendar = float(frame.time), self._layout.calendar
+        stamp = calendar.stamp(time)
+        last = "".join(f",{_cell(field, getattr(stamp, field))}" for field in calendar.fields).replace(
+            "%", "%%"
+        )
+        row = f"{frame.number},{time:.{TIME_DIGITS}f},{OBJECT_ROW}{picture}{self._later}{last}\n"
         self._put(row * len(rows) % tuple(rows.ravel().tolist()))
 
 
@@ -101,10 +118,14 @@ class Listing(Table):
     """Rows that name their input, as CSV or JSON. Nothing is written before the first row or the end, so a
     run that fails at once leaves no header."""
 
+    _times: Sequence[str] = ("start_", "end_")  # what the columns of each of a row's stamps start with
+
     def __init__(self, file: BinaryIO, layout: Layout) -> None:
         super().__init__(file, layout)
-        self._as_json, self._names = layout.suffix == ".json", ["file", *self._columns()]
-        self._opening = "[" if self._as_json else ",".join(self._names) + "\n"
+        stamps = [time + field for time in self._times for field in layout.calendar.fields]
+        self._as_json, self._own = layout.suffix == ".json", self._columns()
+        self.columns = list(dict.fromkeys(["file", *self._own, *stamps]))
+        self._opening = "" if layout.carries_on else "[" if self._as_json else ",".join(self.columns) + "\n"
 
     @abstractmethod
     def _columns(self) -> Sequence[str]: ...
@@ -112,22 +133,20 @@ class Listing(Table):
     def _values(self, row: Any) -> Sequence[Any]:
         return row
 
-    def write(self, name: str, rows: Sequence[Any]) -> None:
-        for row in rows:
-            values = [
-                name,
-                *(round(one, TIME_DIGITS) if isinstance(one, float) else one for one in self._values(row)),
-            ]
-            cells = dict(zip(self._names, chain(values, repeat(None)), strict=False))
+    def write(self, name: str, rows: Sequence[Listed]) -> None:
+        for item, stamps in rows:
+            values = (
+                round(one, TIME_DIGITS) if isinstance(one, float) else one for one in self._values(item)
+            )
+            known = dict(zip(self._own, values, strict=False))
+            for time, stamp in zip(self._times, stamps, strict=True):
+                known |= {time + field: value for field, value in stamp._asdict().items()}
+            cells = {column: known.get(column) for column in self.columns} | {"file": stamps[0].file or name}
             opening, self._opening = self._opening, ""
             if self._as_json:
                 self._put(f"{opening or ','}{json.dumps(cells)}\n")
             else:
-                texts = (
-                    "" if one is None else as_text(str(one)) if column in FILE_COLUMNS else str(one)
-                    for column, one in cells.items()
-                )
-                self._put(f"{opening}{','.join(texts)}\n")
+                self._put(f"{opening}{','.join(starmap(_cell, cells.items()))}\n")
 
     @property
     def has_begun(self) -> bool:
@@ -147,6 +166,8 @@ class EventsWriter(Listing):
 
 
 class CrossingsWriter(Listing):
+    _times = ("",)
+
     def _columns(self) -> Sequence[str]:
         return Crossing._fields
 

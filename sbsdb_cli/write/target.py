@@ -156,3 +156,11 @@ class GrowingTarget(Target):
 
     def commit(self, staged: Path) -> None:
         """It is there already."""
+
+
+class ContinuedTarget(GrowingTarget):
+    """A table that keeps the rows of earlier runs."""
+
+    def stage(self) -> Path:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        return self.path

@@ -39,9 +39,12 @@ def _with_even_sides(picture: Picture) -> Picture:
 
 
 class VideoWriter(Writer):
-    def __init__(self, path: Path, info: ClipInfo, is_mask: bool, threads: int) -> None:
+    def __init__(
+        self, path: Path, info: ClipInfo, is_mask: bool, threads: int, coding: dict[str, str] = WATCHABLE_H264
+    ) -> None:
+        """`coding` is for a video that browsers play."""
         suffix = path.suffix.lower()
-        self._info, self._threads = info, threads
+        self._info, self._threads, self._coding = info, threads, coding
         self._is_quicktime = suffix not in LOSSLESS_VIDEO_SUFFIXES
         self._is_watchable = self._is_quicktime and not is_mask
         self._keeps_times = suffix != ".avi"  # AVI has one fixed rate
@@ -52,6 +55,10 @@ class VideoWriter(Writer):
         if info.is_live:
             options = {"flush_packets": "1", **(GROWING_QUICKTIME if self._is_quicktime else {})}
             options |= GROWING_MATROSKA if suffix == ".mkv" else {}
+        if self._is_quicktime and self._time_base == Fraction(
+            1, 1000
+        ):  # FFmpeg's finer one overflows in long gaps
+            options["video_track_timescale"] = "1000"
         self._container = av.open(str(path.absolute()), "w", container_options=options)
         self._stream: av.VideoStream | None = None
         self._converter = Converter()
@@ -82,7 +89,7 @@ class VideoWriter(Writer):
         if self._is_quicktime and first.format.name in ALPHA_FORMATS.values():
             return QUICKTIME_ALPHA_CODECS[first.format.name], {}
         if self._is_watchable:
-            return "libx264", WATCHABLE_H264
+            return "libx264", self._coding
         # Only H.264 can carry the pixel aspect here, as PyAV cannot give it to the container.
         is_anamorphic = self._info.pixel_aspect not in (None, 1)
         if (self._is_quicktime or is_anamorphic) and first.format.name in LOSSLESS_H264_CODECS:

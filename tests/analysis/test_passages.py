@@ -17,7 +17,7 @@ def counted(places, fps=10, is_rate_assumed=False):
     for number, centres in enumerate(places):
         table = np.array([(x, y, x - 5, y - 5, 10, 10, 100) for x, y in centres], float).reshape(-1, 7)
         moments += passages.add(
-            Moment(number, number / fps, 100 * len(table)), table, np.ones(len(table), bool)
+            Moment(number, number / fps, 100 * len(table), table, np.ones(len(table), bool))
         )
     moments += passages.settled()
     assert [moment.number for moment in moments] == list(range(len(places)))

@@ -9,17 +9,14 @@ import numpy as np
 import pytest
 
 from sbsdb_cli.write.tables import as_text
-from tests.support import ffmpeg, moving_square, read_output, tree, write_images, write_video
+from tests.support import ffmpeg, moving_square, read_output, tree, visits, write_images, write_video
 
 HEADER = "file,start_frame,end_frame,start_time,end_time,peak_area\n"
 
 
 def two_events():
     """Ten seconds at 10 fps, with motion in frames 21 to 32 and 71 to 82."""
-    square = moving_square()
-    frames = np.repeat(square.min(axis=0)[None], 100, axis=0)
-    frames[20:32] = frames[70:82] = square
-    return frames
+    return visits(100, 20, 70)
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_a_stream_is_read_and_its_password_goes_nowhere(sbsdb, tmp_path, camera)
     outcomes = [sbsdb("run", url, "--out", "{stem}/", "--objects", "o.csv", "--json"), sbsdb("events", url)]
     assert [outcome.status for outcome in outcomes] == [0, 0]
     np.testing.assert_array_equal(read_output(next(tmp_path.glob("127.0.0.1_*"))) > 0, TRUTH)
-    assert outcomes[1].out.endswith("/live,1,60,0.0,5.9,256\n")
+    assert "/live,1,60,0.0,5.9,256," in outcomes[1].out
     failures = [
         ("run", f"{camera}/locked", "--out", "m"),
         ("run", url, "--objects", "o.csv"),
@@ -79,7 +79,7 @@ def test_a_stream_is_read_and_its_password_goes_nowhere(sbsdb, tmp_path, camera)
         ("run", url, "--out", "m", "--reference", url),
         ("run", url, "--out", "m", "--config", url),
         ("run", url.replace("http", "ftp"), "--out", "m"),
-        ("events", url, "--clips", "c"),
+        ("events", url, "--resume", "--out", "e.csv"),
         ("background", url, "--out", "p.png"),
         ("eval", url, url),
         (url,),

@@ -27,7 +27,7 @@ def test_an_rtsp_camera_is_timed_by_its_stamps_and_not_by_its_header(sbsdb, tmp_
 def test_an_mjpeg_camera_is_timed_by_arrival_even_while_the_reader_is_busy():
     sent, times = [], []
     with serving(mjpeg_camera(moving_square(24), 5, sent)) as (port, _):
-        for result in separate(f"http://127.0.0.1:{port}/video", priming=0, window=2):
+        for result in separate(f"http://127.0.0.1:{port}/video", priming=0, window=2, reconnect=0):
             times.append(result.time)
             time.sleep(3 if result.number == 1 else 0)
     # FFmpeg's invented rate would be 3.7 s off by the end, and the time of reading 2 s after the pause.

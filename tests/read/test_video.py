@@ -210,7 +210,7 @@ def test_a_small_opening_is_decoded_once_and_gives_the_same_frames(tmp_path, dec
 
 def test_the_opening_is_sampled_near_keyframes_when_decoding_is_dear(tmp_path, decoded, monkeypatch):
     monkeypatch.setattr(video, "KEPT_BYTES", 0)
-    monkeypatch.setattr(video, "OPENING_BUDGET", 30 * 96 * 64)
+    monkeypatch.setattr("sbsdb_cli.read.source.OPENING_BUDGET", 30 * 96 * 64)
     path = write_video(tmp_path / "long.mp4", moving_square(300), options={"g": "50", "sc_threshold": "0"})
     numbers = [frame.number for frame in open_source(str(path)).sample(Sampling(20, opening=24))]
     assert len(numbers) == 20

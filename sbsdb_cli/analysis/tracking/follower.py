@@ -100,6 +100,9 @@ class Follower:
         rows = np.empty((len(tracks), COLUMNS))
         return rows[: list_rows(tracks, seen, self._frame, rows)]
 
+    def forget(self) -> None:
+        self._tracks = self._tracks[:0]
+
     def _newborn(self, bodies: Array, tick: float) -> Array:
         born = np.zeros(len(bodies), STATE)
         born["body"], born["span"] = bodies, bodies["size"]

@@ -15,9 +15,9 @@ from sbsdb_cli.core.frames import Array
 class Arrivals:
     """Each real track gets the next number."""
 
-    def __init__(self) -> None:
+    def __init__(self, earlier: int) -> None:
         self._numbers: dict[int, int] = {}
-        self._count = 0
+        self._count = earlier
 
     def numbered(self, present: list[int], table: Array, real: Container[int]) -> Array:
         """`present` has the key of each row. Returns new rows, in the order of their numbers."""

@@ -33,17 +33,21 @@ class Step(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, shape: tuple[int, ...], interval: float, count: int | None = None) -> None:
-        """`interval` is the usual time between frames."""
+    def __init__(
+        self, shape: tuple[int, ...], interval: float, count: int | None = None, earlier: int = 0
+    ) -> None:
+        """`interval` is the usual time between frames. New numbers follow the `earlier` ones."""
         self._interval = interval
-        self._follower, self._numbering = Follower(shape), Roster(count) if count else Arrivals()
+        self._follower, self._numbering = Follower(shape), Roster(count) if count else Arrivals(earlier)
         self._ledger, self._real = Ledger.empty(math.ceil(HELD_SECONDS / SHORTEST_TICK) + 2), set[int]()
         self._held = deque[tuple[Any, float]]()  # frames, each with the sum of the ticks
         self._settled_count, self._settled_keys, self._clock = 0, set[int](), 0.0
         self._time: float | None = None
 
-    def add(self, frame: Any, time: float, blobs: Blobs) -> list[Step]:
-        """The frames that are now settled."""
+    def add(self, frame: Any, time: float, blobs: Blobs, gap: float = 0.0) -> list[Step]:
+        """The frames that are now settled. `gap` is the seconds that are missing before this one."""
+        if gap > PATIENCE:
+            self._follower.forget()
         tick, self._time = tick_for(self._interval if self._time is None else time - self._time), time
         self._clock += tick
         self._held.append((frame, self._clock))

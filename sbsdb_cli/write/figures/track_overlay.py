@@ -1,7 +1,7 @@
 """A frame with its tracks' boxes, numbers and trails, the lines and zones, and the running counts."""
 
 from collections import deque
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -10,24 +10,25 @@ from sbsdb_cli.analysis.tracking.rows import TRACK, Row
 from sbsdb_cli.analysis.tracks import Totals
 from sbsdb_cli.core.frames import PLANE_STEPS, Array, Picture
 from sbsdb_cli.imaging.components import dilated
-from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.imaging.strokes import LEVELS, OPACITY, draw_strokes
-from sbsdb_cli.write.figures.style import LINE_COLOUR, ZONE_COLOUR, Colour, colour_of, labels_of, tag
+from sbsdb_cli.write.figures.captions import Captions
+from sbsdb_cli.write.figures.style import LINE_COLOUR, ZONE_COLOUR, Colour, colour_of, labels_of
 
 TRAIL_SECONDS, LONGEST_TRAIL, SHORTEST_TRAIL = 1.5, 60, 8  # the last two in frames
 PIXELS_PER_STROKE, TYPE_STROKES = 450, 8  # of a frame's size for the width of a stroke, and those in a letter
 FILLED_IN = 0.35  # the opacity of the box of a track that is not seen
 MOST_NUMBERS = 150  # more would hide the frame
-KEPT_TAGS = 1024
 
 
 class TrackOverlay:
     def __init__(self, model: Picture, places: Places) -> None:
         """For frames like `model`, in 8-bit colour."""
-        self._model, self._shape, self._places = model, model.luma.shape, places
+        self._shape, self._places = model.luma.shape, places
         self._width = max(model.luma.size**0.5 / PIXELS_PER_STROKE, 1.3)
-        self._tag, self._levels = lru_cache(KEPT_TAGS)(self._new_tag), cache(self._levels_of)
-        self._converter = Converter()
+        self._captions, self._levels = (
+            Captions(model, round(TYPE_STROKES * self._width)),
+            cache(self._levels_of),
+        )
         self._trail: deque[tuple[float, Array]] = deque(
             maxlen=LONGEST_TRAIL
         )  # the time and the strokes of frames
@@ -43,12 +44,8 @@ class TrackOverlay:
             for _, start, end in places.lines
         ]
 
-    def _new_tag(self, text: str, colour: Colour) -> tuple[Array, ...]:
-        picture = self._converter.from_array(np.array(tag(text, round(TYPE_STROKES * self._width), colour)))
-        return self._converter.stored_like(self._model.with_planes(*picture.planes), picture).planes
-
     def _levels_of(self, colour: Colour) -> list[int]:
-        return [int(plane[0, 0]) for plane in self._tag(" ", colour)]
+        return [int(plane[0, 0]) for plane in self._captions.patch(" ", colour)]
 
     def _trail_strokes(self, time: float, rows: list[Row]) -> Array:
         last, trail = self._last, self._trail
@@ -73,16 +70,6 @@ class TrackOverlay:
         look = self._width, 1 if is_seen else FILLED_IN, *self._levels(colour_of(track))
         return [*([x, ys[0], x, ys[1], *look] for x in xs), *([xs[0], y, xs[1], y, *look] for y in ys)]
 
-    def _paste(self, planes: tuple[Array, ...], text: str, colour: Colour, corner: complex) -> None:
-        """By its lower left corner, but within the frame."""
-        patches = self._tag(text, colour)
-        height, width = patches[0].shape
-        left, top = min(corner.real, self._shape[1] - width), min(corner.imag, self._shape[0]) - height
-        for plane, patch, step in zip(planes, patches, PLANE_STEPS, strict=True):
-            x, y = (max(round(side), 0) // 2 * 2 // step for side in (left, top))
-            target = plane[y : y + len(patch), x : x + patch.shape[1]]
-            target[:] = patch[: len(target), : target.shape[1]]
-
     def drawn(self, shown: Picture, time: float, rows: list[Row], totals: Totals) -> Picture:
         """On the picture's own planes."""
         fixed = self._lines + [stroke for row in rows for stroke in self._box_strokes(row)]
@@ -92,9 +79,9 @@ class TrackOverlay:
             plane[self._edges[index]] = self._levels(ZONE_COLOUR)[index]
             draw_strokes(strokes, index, step, plane)
         for _, _, left, top, *_, track, _ in rows if len(rows) <= MOST_NUMBERS else ():
-            self._paste(shown.planes, f"{track:.0f}", colour_of(track), complex(left - 1, top))
+            self._captions.paste(shown.planes, f"{track:.0f}", colour_of(track), complex(left - 1, top))
         if (counts := [list(ways.values()) for ways in totals.values()]) != self._counts:
             self._counts, self._labels = counts, list(labels_of(self._places, self._shape, totals))
         for label in self._labels:
-            self._paste(shown.planes, *label)
+            self._captions.paste(shown.planes, *label)
         return shown
