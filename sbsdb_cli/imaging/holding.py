@@ -14,6 +14,8 @@ LIMITS = [
     for plane, limits in enumerate([LUMA_LIMITS, CHROMA_LIMITS, CHROMA_LIMITS])
     for side, limit in limits.items()
 ]
+BLOCK_MEANS = len(LUMA_LIMITS) - 1  # their place among those
+DRIFT, DRIFTING = 2, 0.25  # levels in one direction, and the share of such blocks at which all are renewed
 # Noise raises the limits of the small squares: to this many times a block's usual peak, but only so far.
 NOISE_MARGIN, MOST_RAISED = 2.0, 2.5
 
@@ -79,6 +81,11 @@ class Holder:
             renewed |= _peaks(means, held, BLOCK // side) > (
                 limit if side == BLOCK else round(limit * raised)
             )
+        # When the light changes, blocks that follow one by one would show as a patchwork.
+        drift = np.subtract(now.means[BLOCK_MEANS], self._means[BLOCK_MEANS], dtype=np.int16)
+        renewed |= (
+            abs(np.count_nonzero(drift >= DRIFT) - np.count_nonzero(drift <= -DRIFT)) > DRIFTING * drift.size
+        )
         if renewed.any():
             for means, held, (_, side, _) in zip(now.means, self._means, LIMITS, strict=True):
                 copy_blocks(means, BLOCK // side, renewed, held)

@@ -53,13 +53,10 @@ def test_one_page_shows_all_inputs_and_their_names_stay_text(sbsdb, opened):
     assert "-> r/index.html" in sbsdb("events", HOSTILE, "burst", "--report", "r").err
     shutil.move("r", "moved")
     page = opened("moved/index.html")
-    assert page.locator(".file").all_text_contents() == [
-        f"{HOSTILE} at 0:00:02",
-        f"{HOSTILE} at 0:00:07",
-        "burst at 0:00:00",
-    ]
+    assert page.locator(".file").all_text_contents() == [HOSTILE, HOSTILE, "burst"]
+    assert page.locator(".when").all_text_contents() == ["0:00:02", "0:00:07", "0:00:00"]
     assert page.locator(".length").all_text_contents() == ["1.2 s", "2.4 s", "0.1 s"]
-    page.wait_for_function("() => [...document.images].every(image => image.naturalWidth == 96)")
+    page.wait_for_function("() => [...document.images].every(image => image.naturalWidth == 480)")
     assert [has_a_box(iio.imread(picture)) for picture in Path("moved").glob("*.jpg")] == [True] * 3
     page.select_option("#order", "longest")
     page.locator(".card").first.click()

@@ -5,18 +5,21 @@ from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageDraw
 
 from sbsdb_cli.analysis.cues import Cue
 from sbsdb_cli.analysis.events import Event
 from sbsdb_cli.analysis.objects import AREA, boxes_of
-from sbsdb_cli.analysis.overlay import boxed, in_colour
+from sbsdb_cli.analysis.overlay import in_colour
 from sbsdb_cli.analysis.result import array_of
 from sbsdb_cli.core.frames import ClipInfo, Frame
+from sbsdb_cli.write.figures.style import LINE_COLOUR
 from sbsdb_cli.write.paths import clip_name
 from sbsdb_cli.write.report import CARDS
 
-LONGEST_SIDE, JPEG_QUALITY = 960, 82
+LONGER_SIDE, JPEG_QUALITY = (480, 960), 82  # pixels, at least and at most
+LINE = 1 / 160  # of that side
 CUT_OFF = 0.3  # the worth of an object's pixels while the frame's edge cuts it
 CRUMB = 0.05  # of the largest object; smaller ones get no box
 
@@ -72,13 +75,13 @@ class Cards:
         assert self._best
         (_, frame, (moment, _, event)), self._best = self._best, None
         moving = moment.objects[moment.moving]
-        shown = boxed(
-            in_colour(frame.picture), moving[moving[:, AREA] >= CRUMB * moving[:, AREA].max(initial=0)]
-        )
-        picture = Image.fromarray(array_of(shown))
-        width, height = picture.width * float(self._info.pixel_aspect or 1), picture.height
-        zoom = min(LONGEST_SIDE / max(width, height), 1)
-        picture = picture.resize((max(round(width * zoom), 1), max(round(height * zoom), 1)), reducing_gap=2)
+        picture = Image.fromarray(array_of(in_colour(frame.picture)))
+        sides = np.multiply(picture.size, (float(self._info.pixel_aspect or 1), 1))
+        size = np.rint(sides * np.clip(sides.max(), *LONGER_SIDE) / sides.max()).clip(1).astype(int)
+        zoom, line = np.tile(size / picture.size, 2), round(size.max() * LINE)
+        pen = ImageDraw.Draw(picture := picture.resize(size.tolist(), reducing_gap=2))
+        for box in boxes_of(moving[moving[:, AREA] >= CRUMB * moving[:, AREA].max(initial=0)]):
+            pen.rectangle((box * zoom + (-line, -line, line, line)).tolist(), outline=LINE_COLOUR, width=line)
         picture.save(Path(clip_name(self._prefix, event or 0)).with_suffix(".jpg"), quality=JPEG_QUALITY)
 
     def finish(self) -> None:

@@ -23,7 +23,7 @@ const asClock = (time) => new Date(time * 1000).toISOString().slice(0, 19).repla
 const asLength = (time) => (time < 59.95 ? `${time.toFixed(1)} s` : asOffset(Math.round(time)));
 const onAxis = hasClock ? asClock : asOffset;
 const whenOf = (card) => (card.clock === null ? asOffset(card.time) : asClock(card.clock));
-const whereOf = (card) => `${card.file} at ${asOffset(card.fileTime)}`;
+const whereOf = (card) => card.file + (whenOf(card) === asOffset(card.fileTime) ? "" : ` at ${asOffset(card.fileTime)}`);
 
 function addCards() {
   const shown = $("main").childElementCount;
