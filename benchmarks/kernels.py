@@ -57,7 +57,7 @@ def main() -> None:
             lambda: frame.reformat(format="rgb24", interpolation=EXACT, threads=1),
         ),
         ("a mask as PNG", "Pillow, at its fastest"): (
-            lambda: encode_png(mask, is_flat=True),
+            lambda: encode_png(mask, is_mask=True),
             lambda: Image.fromarray(mask).save(io.BytesIO(), "png", compress_level=1),
         ),
     }

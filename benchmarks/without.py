@@ -58,8 +58,11 @@ MECHANISMS: dict[str, tuple[str, object]] = {
     "new noise": ("learn.learn_noise", _nothing),
     "absorbing": ("learn.absorb_resting", _nothing),
     "outlines": ("draw.drawing.draw_mask", _whole_cells),
-    "thin parts": ("judge.case.Case.thin_parts", lambda _, found, __: found & False),
-    "crumbs": ("draw.outlines._remove_crumbs", _nothing),
+    "thin parts": (
+        "judge.case.Case.thin_parts",
+        lambda case, _, level: (case.verdict >= level) * np.uint8(2),
+    ),
+    "crumbs": ("draw.outlines.remove_crumbs", _nothing),
     "swarm judge": ("method.weights_for", lambda *_: "fixed"),
     "moving judge": ("method.shipped_weights", lambda _: shipped_weights("fixed")),
     "simpler warps": ("register.alignment._simplified", lambda warp, _: warp),

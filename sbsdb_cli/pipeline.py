@@ -17,7 +17,7 @@ from sbsdb_cli.read.reference import Reference
 from sbsdb_cli.read.regions import places_of, watched_pixels
 from sbsdb_cli.read.source import RereadableSource
 from sbsdb_cli.runtime.limits import check_memory, usable_cores
-from sbsdb_cli.runtime.threads import Queue, mapped, read_ahead, workers, write_behind
+from sbsdb_cli.runtime.threads import Queue, prepared_ahead, read_ahead, workers, write_behind
 from sbsdb_cli.settings.options import Settings
 
 OnFrame = Callable[[int | None], None]  # hears of each frame done, with the number expected in all
@@ -101,7 +101,7 @@ class Analysis:
             if draw is None or not self._queue.places or self.source.info.is_live:  # looking ahead is a delay
                 yield results
             else:
-                yield mapped(pool, lambda result: (draw(result), result)[1], results, math.prod(self._queue))
+                yield prepared_ahead(pool, draw, results, self._queue)
 
     def _results(self, method: Method) -> Generator[Result, None, None]:
         source, confinement, sampling = self.source, self._confinement, self._sampling

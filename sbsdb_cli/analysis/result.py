@@ -40,15 +40,18 @@ class Result:
         return Picture((self.mask,))
 
     @lazy
+    def components(self) -> Components:
+        return Components(self.mask)
+
+    @lazy
     def table(self) -> Array:
         """`objects` as a float array, with a row for each."""
-        return table_of(Components(self.mask))
+        return table_of(self.components)
 
     @lazy
     def blobs(self) -> Blobs:
         """The objects, as the tracker takes them."""
-        components = Components(self.mask)
-        return blobs_in(table_of(components), components, self.appearance)
+        return blobs_in(self.table, self.components, self.appearance)
 
     @lazy
     def appearance(self) -> Appearance:

@@ -63,8 +63,13 @@ class Picture:
         return sum(plane.nbytes for plane in self.planes)
 
     @property
+    def form(self) -> tuple[object, ...]:
+        """Size, colour and depth. Pictures of one clip must agree on it."""
+        return self.planes[0].shape, self.planes[0].itemsize, len(self.planes), not self.float_scale
+
+    @property
     def layout(self) -> str:
-        """Size, colour and depth in words. Pictures of one clip must agree on it."""
+        """That in words."""
         height, width = self.luma.shape
         colour = "grey" if len(self.planes) == 1 else "colour"
         depth = "floating-point" if self.float_scale else f"{8 * self.luma.itemsize}-bit"

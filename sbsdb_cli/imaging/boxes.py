@@ -17,7 +17,7 @@ def _summand(plane: Array, place: int, above: int | None) -> Vector:
 @kernel
 def box_filter(plane: Array, radius: int, above: int | None, columns: Array, out: Array) -> None:
     """Between uint8 planes. In each square of 2 × radius + 1 cells (at most 15), with the edge repeated:
-    the mean, or else the number of cells `above` a level. `columns` is scratch for a row of sums."""
+    the mean, or else the number of cells `above` a level. `columns` is a `row_of_counts`."""
     height, width = plane.shape
     side = 2 * radius + 1
     share = ((1 << MEAN_BITS) + side * side - 1) // (side * side)
@@ -42,9 +42,13 @@ def as_bytes(plane: Array) -> Array:
     return np.ascontiguousarray(plane).view(np.uint8)
 
 
+def row_of_counts(plane: Array, sum_type: type = np.uint8) -> Array:
+    return np.empty(plane.shape[1] + 3 * LANES, sum_type)
+
+
 def _boxes(plane: Array, radius: int, above: int | None, sum_type: type) -> Array:
     out = np.empty(plane.shape, np.uint8)
-    box_filter(as_bytes(plane), radius, above, np.empty(plane.shape[1] + 3 * LANES, sum_type), out)
+    box_filter(as_bytes(plane), radius, above, row_of_counts(plane, sum_type), out)
     return out
 
 

@@ -1,8 +1,10 @@
 """Connected components of masks."""
 
+import threading
+
 import numpy as np
 
-from sbsdb_cli.compiled.kernels import kernel
+from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.compiled.lanes import LANES, bits, leading, load, lowest_bit
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.boxes import as_bytes, box_count
@@ -60,14 +62,43 @@ def link_runs(runs: Array, stride: int) -> int:
 
 
 @kernel
+def find_components(plane: Array, table: Array) -> tuple[int, int]:
+    """`find_runs` and `link_runs` in one. Returns the number of runs, or -1, and that of components."""
+    length = find_runs(plane, table)
+    return length, link_runs(table[: max(length, 0)], plane.shape[1] + ROW_GAP)
+
+
+@helper
+def columns_of(run: Array, width: int) -> tuple[int, int]:
+    """Where it starts and stops in its row."""
+    before = run[ROW] * (width + ROW_GAP)
+    return run[START] - before, run[STOP] - before
+
+
+@kernel
 def erase_runs(runs: Array, chosen: Array, out: Array) -> None:
-    """Zero the uint8 plane `out` under the components for which the boolean `chosen` is set."""
+    """Zero the uint8 plane `out` under the components for which `chosen` is set."""
     for run in runs:
         if chosen[run[LABEL]]:
-            start = run[START] - run[ROW] * (out.shape[1] + ROW_GAP)
-            cells = out[run[ROW], start : start + run[STOP] - run[START]]
+            start, stop = columns_of(run, out.shape[1])
+            cells = out[run[ROW], start:stop]
             for x in range(len(cells)):
                 cells[x] = 0
+
+
+class _Scratch(threading.local):
+    table = np.empty((0, len(COLUMNS)), np.int32)
+
+
+_scratch = _Scratch()
+
+
+def room_for_runs(mask: Array) -> Array:
+    """A table for any mask of this shape, as scratch for one call of a kernel. Only what is used of it takes
+    up memory."""
+    if len(_scratch.table) < (needed := (len(mask) + 2) * (mask.shape[1] // 2 + 2)):
+        _scratch.table = np.empty((needed, len(COLUMNS)), np.int32)
+    return _scratch.table
 
 
 class Components:
@@ -77,11 +108,11 @@ class Components:
         self._shape = height, width = mask.shape
         for runs_in_a_row in USUAL_RUNS, width // 2 + 1:
             table = np.empty((height * runs_in_a_row + width + 1, len(COLUMNS)), np.int32)
-            if (length := find_runs(as_bytes(mask), table)) >= 0:
+            length, self.count = find_components(as_bytes(mask), table)
+            if length >= 0:
                 break
-        self.table = table[:length]
-        self.count = link_runs(self.table, width + ROW_GAP)
-        self._parts = table[: self.count]
+        table.resize((length, len(COLUMNS)), refcheck=False)
+        self.table, self._parts = table, table[: self.count]
 
     @property
     def runs(self) -> tuple[Array, Array, int]:
@@ -93,17 +124,6 @@ class Components:
 
     def erase(self, chosen: Array, mask: Array) -> None:
         erase_runs(self.table, chosen, mask.view(np.uint8))
-
-    def holding(self, parts: "Components") -> Array:
-        """Whether each holds any of these, which come from a part of the same mask."""
-        runs = self.table[:, START].searchsorted(parts.table[:, START], "right") - 1
-        return np.bincount(self.table[runs, LABEL], minlength=self.count) > 0
-
-    def places(self) -> tuple[Array, Array]:
-        """The row and the column of one cell of each component."""
-        places = np.empty(self.count, np.intp)
-        places[self.table[:, LABEL]] = self.table[:, START]
-        return np.divmod(places, self._shape[1] + ROW_GAP)
 
 
 def dilated(mask: Array, radius: int) -> Array:

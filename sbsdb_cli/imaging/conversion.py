@@ -1,6 +1,7 @@
 """Between pictures and the pixel formats of FFmpeg and NumPy."""
 
 import threading
+from functools import cache
 from typing import Any
 
 import av
@@ -29,8 +30,20 @@ def pixel_format_of(picture: Picture) -> str:
     return PIXEL_FORMATS[len(picture.planes), picture.luma.itemsize]
 
 
+@cache
+def _traits_of(pixel_format: str) -> tuple[bool, int, int]:
+    """Whether it is RGB, and the planes and the bytes of a sample that a picture needs for it."""
+    source = av.VideoFormat(pixel_format)
+    is_rgb = source.is_rgb or source.has_palette
+    return (
+        is_rgb,
+        3 if is_rgb or len(source.components) >= 3 else 1,
+        2 if source.components[0].bits > 8 else 1,
+    )
+
+
 def _view(plane: Any, itemsize: int) -> Array:
-    rows = np.frombuffer(plane, f"u{itemsize}").reshape(plane.height, -1)
+    rows = np.frombuffer(plane, np.uint8 if itemsize == 1 else np.uint16).reshape(plane.height, -1)
     return rows[:: 1 if plane.line_size > 0 else -1, : plane.width]
 
 
@@ -52,17 +65,15 @@ class Converter(threading.local):
 
     def from_av_frame(self, frame: av.VideoFrame) -> Picture:
         """The frame in the one plane layout; without a copy where the decoder already uses it."""
-        source = frame.format
-        if source.name == "rgb24":
+        name = frame.format.name
+        if name == "rgb24":
             return self.from_array(frame.to_ndarray())
-        is_rgb = source.is_rgb or source.has_palette
-        plane_count = 3 if is_rgb or len(source.components) >= 3 else 1
-        itemsize = 2 if source.components[0].bits > 8 else 1
+        is_rgb, plane_count, itemsize = _traits_of(name)
         full_range = is_rgb or plane_count == 1 or frame.color_range == ColorRange.JPEG
         target = PIXEL_FORMATS[plane_count, itemsize]
         if not is_rgb and frame.colorspace not in YCBCR_MATRICES:
             frame.colorspace = UNSPECIFIED_MATRIX
-        if source.name not in (target, "yuvj420p"):
+        if name not in (target, "yuvj420p"):
             frame = self._reformatter.reformat(
                 frame,
                 format=target,

@@ -71,7 +71,7 @@ class Tasks:
 
         def prepare(result: Result) -> Callable[[], None]:
             contents = {name: kind.paint(result, display) for name, kind in kinds.items() if kind.paint}
-            write, count = self._outputs.prepared(result.separation.frame, contents), len(result.table)
+            write, count = self._outputs.prepared(result.separation.frame, contents), result.components.count
 
             def write_and_count() -> None:
                 write()

@@ -54,14 +54,26 @@ class Clock:
         self._former_offset: Fraction | None = None
         self._jitter_ticks = int(JITTER_FRAMES * self._step / tick)
         self._stamp: int | None = None  # the last frame's
+        self._origin: int | None = None  # the stamp of time zero, while times follow the stamps exactly
         self._run_stamp = self._place_in_run = 0
 
     def time_of(self, stamp: int | None) -> Fraction:
         """A frame without a stamp, or with the last one's, comes one usual step after that."""
         if stamp is None:
-            self._time += self._step
+            self._time, self._origin = self._time + self._step, None
             return self._time
         last, self._stamp = self._stamp, stamp
+        if (
+            self._origin is not None
+            and last is not None
+            and self._pace.repeat_ticks < stamp - last <= self._jitter_ticks
+        ):
+            # The usual case, without the cost of several sums of fractions.
+            self._run_stamp, self._time = (
+                stamp,
+                Fraction((stamp - self._origin) * self._tick.numerator, self._tick.denominator),
+            )
+            return self._time
         if last is not None and 0 <= stamp - last <= self._pace.repeat_ticks:
             self._place_in_run += 1
         else:
@@ -73,6 +85,9 @@ class Clock:
             self._offset = self._offset_after_jump(self._offset, stamped, is_back=stamp < last)
         due = stamped + self._offset
         self._time = due if due > self._time else self._time + self._step / 2  # so that the stamps catch up
+        origin = -self._offset / self._tick
+        is_plain = self._time == due and not self._place_in_run and origin.denominator == 1
+        self._origin = origin.numerator if is_plain else None
         return self._time
 
     def _offset_after_jump(self, offset: Fraction, stamped: Fraction, is_back: bool) -> Fraction:

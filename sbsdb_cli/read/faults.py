@@ -72,7 +72,10 @@ class Faults:
             if is_wanted:
                 self._add_concealed(stamped.number)
         if last and stamped.number == last.number + 1:
-            if is_wanted and _size(stamped) != _size(last):
+            if is_wanted and (stamped.frame.width, stamped.frame.height) != (
+                last.frame.width,
+                last.frame.height,
+            ):
                 _note(self._resizes, f"to {_size(stamped)} at frame {stamped.number}")
             step = stamped.time - last.time
             if step > self._step and stamped.number > self._first_number:

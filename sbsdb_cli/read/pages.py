@@ -43,7 +43,11 @@ class PageSource(RereadableSource):
                 yield page[0]
 
     def _time_of(self, number: int) -> Fraction:
-        return self._times[number - 1] if self._times else (number - 1) / self._rate
+        return (
+            self._times[number - 1]
+            if self._times
+            else Fraction((number - 1) * self._rate.denominator, self._rate.numerator)
+        )
 
     def number_at(self, time: Fraction, after: bool) -> int:
         if not self._times:

@@ -40,7 +40,7 @@ def _coloured_like(model: Picture, picture: Picture) -> Picture:
 
 def conformed(model: Picture, picture: Picture, converter: Converter) -> Picture:
     """A picture of another file or connection, stored like the first."""
-    traits = ((one.layout, one.full_range, one.matrix, one.float_scale) for one in (model, picture))
+    traits = ((one.form, one.full_range, one.matrix, one.float_scale) for one in (model, picture))
     return picture if next(traits) == next(traits) else converter.stored_like(model, picture)
 
 
@@ -77,13 +77,12 @@ class Source(ABC):
         """Let go of the input."""
 
     def _checked(self, frames: Frames) -> Frames:
-        first = self.info.first
-        frame = None
+        first, form, frame = self.info.first, self.info.first.form, None
         try:
             for frame in frames:
                 if len(frame.picture.planes) != len(first.planes):
                     frame = replace(frame, picture=_coloured_like(first, frame.picture))
-                if frame.picture.layout != first.layout:
+                if frame.picture.form != form:
                     which = f"frame {frame.number}" + (f" ({frame.file.stem})" if frame.file else "")
                     raise InputError(
                         f"{self.name}: {which} is {frame.picture.layout}, but the first is {first.layout}"

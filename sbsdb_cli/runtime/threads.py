@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
@@ -60,6 +61,19 @@ class Queue(NamedTuple):
 
     places: int
     batch: int = 1  # items in a place: handing over a small frame costs as much as the work on it
+
+
+def prepared_ahead(
+    pool: Executor, prepare: Callable[[Item], object], items: Iterable[Item], queue: Queue
+) -> Iterator[Item]:
+    """The same items, each once it has been prepared on another thread."""
+
+    def prepare_all(batch: list[Item]) -> list[Item]:
+        for item in batch:
+            prepare(item)
+        return batch
+
+    return chain.from_iterable(mapped(pool, prepare_all, _in_batches(items, queue.batch), queue.places))
 
 
 @contextmanager

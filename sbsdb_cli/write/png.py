@@ -1,4 +1,4 @@
-"""PNG files, deflated by ISA-L: some forty times as fast as Pillow on a mask."""
+"""PNG files. ISA-L deflates all but masks, many times as fast as Pillow."""
 
 import struct
 from pathlib import Path
@@ -8,14 +8,16 @@ from isal import isal_zlib
 
 from sbsdb_cli.core.frames import Array, Frame, Picture
 from sbsdb_cli.imaging.conversion import Converter
+from sbsdb_cli.write.deflate import deflated
 from sbsdb_cli.write.pixels import pixels_of
 from sbsdb_cli.write.target import UNFINISHED_FILE
 from sbsdb_cli.write.writer import Writer
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels: grey, grey and alpha, RGB, RGBA
-FILTER_NONE, FILTER_UP = 0, 2
+FILTER_UP = 2
 DEFLATE_LEVEL = 1
+BUFFER_BYTES = 4096  # named, so that Python need not ask whether the file is a terminal
 
 
 def _chunk(kind: bytes, content: bytes) -> bytes:
@@ -23,20 +25,26 @@ def _chunk(kind: bytes, content: bytes) -> bytes:
     return b"".join((struct.pack(">I", len(content)), kind, content, struct.pack(">I", checksum)))
 
 
-def encode_png(pixels: Array, is_flat: bool = False) -> bytes:
-    """From uint8 or uint16, (height, width) or with 2 to 4 channels. Flat pictures need no prediction."""
+ENDING = _chunk(b"IEND", b"")
+
+
+def _deflated(pixels: Array) -> bytes:
+    rows = (
+        np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(len(pixels), -1).view(np.uint8)
+    )
+    lines = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    lines[:, 0], lines[0, 1:] = FILTER_UP, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
+    return isal_zlib.compress(lines.data, DEFLATE_LEVEL)
+
+
+def encode_png(pixels: Array, is_mask: bool = False) -> bytes:
+    """From uint8 or uint16, (height, width) or with 2 to 4 channels. A mask is uint8, with only 0 and 255."""
     height, width = pixels.shape[:2]
-    rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(height, -1).view(np.uint8)
-    lines = np.empty((height, 1 + rows.shape[1]), np.uint8)
-    if is_flat:
-        lines[:, 0], lines[:, 1:] = FILTER_NONE, rows
-    else:
-        lines[:, 0], lines[0, 1:] = FILTER_UP, rows[0]
-        np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
     colour_type = COLOUR_TYPES[pixels.size // (height * width)]
     header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, colour_type)
-    deflated = isal_zlib.compress(lines.data, DEFLATE_LEVEL)
-    return b"".join((SIGNATURE, _chunk(b"IHDR", header), _chunk(b"IDAT", deflated), _chunk(b"IEND", b"")))
+    content = deflated(pixels) if is_mask else _deflated(pixels)
+    return b"".join((SIGNATURE, _chunk(b"IHDR", header), _chunk(b"IDAT", content), ENDING))
 
 
 class PngFolderWriter(Writer):
@@ -44,7 +52,7 @@ class PngFolderWriter(Writer):
         """Where the folder `is_watched` as it grows, each file appears whole."""
         folder.mkdir(exist_ok=True)
         self._unfinished = folder / UNFINISHED_FILE if is_watched else None
-        self._folder = folder
+        self._folder = str(folder)
         self._is_mask = is_mask
         self._converter = Converter()
 
@@ -52,7 +60,9 @@ class PngFolderWriter(Writer):
         return encode_png(pixels_of(picture, self._converter), self._is_mask)
 
     def write(self, frame: Frame, content: bytes) -> None:
-        path = self._folder / f"{frame.name}.png"
-        (self._unfinished or path).write_bytes(content)
+        path = f"{self._folder}/{frame.name}.png"
+        # Not through pathlib, which takes as long as all the rest of a small mask's writing.
+        with open(self._unfinished or path, "wb", BUFFER_BYTES) as file:  # noqa: PTH123
+            file.write(content)
         if self._unfinished:
             self._unfinished.replace(path)

@@ -20,16 +20,17 @@ def test_box_filter(random, dtype):
     assert_array_equal(boxes.box_count(plane, radius, above=20), counts)
 
 
-@twin_of(components.find_runs, components.link_runs, components.erase_runs)
+@twin_of(components.find_runs, components.link_runs, components.find_components, components.erase_runs)
 def test_components(random, dtype):
     mask = blobs(random, any_shape(random))
     labels, count = ndimage.label(mask, np.ones((3, 3)))
     parts, chosen = components.Components(mask), random.random(count) > 0.5
     assert_array_equal(parts.areas(), np.bincount(labels.ravel())[1:])
-    assert_array_equal(labels[parts.places()], np.arange(1, count + 1))
-    some = mask & (random.random(mask.shape) < 0.05)
-    assert_array_equal(
-        parts.holding(components.Components(some)), np.isin(np.arange(count) + 1, labels[some])
+    table = components.room_for_runs(mask)
+    runs = table[: components.find_runs(mask.view(np.uint8), table)]
+    assert (len(runs), components.link_runs(runs, parts.runs[2])) == (
+        (np.diff(mask * 1, prepend=0) > 0).sum(),
+        count,
     )
     parts.erase(chosen, mask)
     assert_array_equal(mask, np.append(False, ~chosen)[labels])
@@ -37,6 +38,8 @@ def test_components(random, dtype):
 
 def test_a_mask_of_thin_stripes_has_room_for_all_its_runs():
     assert components.Components(np.indices((9, 301))[1] % 2 == 0).count == 151
+    stripes = np.uint8(np.indices((900, 301))[1] % 2 == 0)
+    assert components.find_components(stripes, components.room_for_runs(stripes)) == (900 * 151, 151)
 
 
 def test_components_of_a_strided_view():

@@ -4,8 +4,11 @@ import numpy as np
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-from sbsdb_cli.methods.diffusion import grid
+from sbsdb_cli.imaging.boxes import row_of_counts
+from sbsdb_cli.imaging.components import room_for_runs
+from sbsdb_cli.methods.diffusion import grid, parameters
 from sbsdb_cli.methods.diffusion.draw import outlines
+from sbsdb_cli.methods.diffusion.measure import thin
 from sbsdb_cli.methods.diffusion.model import plate
 from tests.twins import any_shape, blobs, grid_shape, near, noise, twin_of
 
@@ -71,3 +74,44 @@ def test_mark_pixels(random, dtype):
         by_pixel(plane, halvings, shape) for plane in (solid, grades >= outlines.IN_RIM, bars)
     )
     assert_array_equal(mask, (solid | rim & (away > bars)) * 255)
+
+
+def counts_round(marks, radius):
+    return ndimage.convolve(marks.astype(int), np.ones((2 * radius + 1,) * 2, int), mode="nearest")
+
+
+def any_verdict(random, shape):
+    return (blobs(random, shape) * random.integers(100, 160, shape)).astype(np.uint8)
+
+
+@twin_of(thin.mark_thin_parts, outlines.grade_cells)
+def test_thin_parts_and_grades(random, dtype):
+    verdict = any_verdict(random, grid_shape(random))
+    contrast, grades = np.uint8(99) * (random.random(verdict.shape) < random.random()), np.empty_like(verdict)
+    found, suspected = verdict >= 128, verdict >= 110
+    changed = (contrast > thin.ONE) & ~found
+    narrow = changed & (counts_round(changed, parameters.BLUR) <= thin.MOST_CHANGED)
+    labels, _ = ndimage.label(narrow | suspected, np.ones((3, 3)))
+    narrow &= np.isin(labels, labels[suspected])
+    marks = thin.thin_parts(verdict, contrast, 128, 110)
+    assert_array_equal(marks, thin.IS_THIN * narrow + thin.IS_SUSPECTED * suspected)
+    outlines.grade_cells(verdict, (128, 110), marks, 1, row_of_counts(grades), grades)
+    assert_array_equal(grades, np.maximum(counts_round(found, 1), narrow))
+    outlines.grade_cells(verdict, (128, 110), contrast, 0, row_of_counts(grades), grades)
+    assert_array_equal(
+        grades, np.where(found & (contrast > thin.ONE), outlines.SOLID, counts_round(found, 1) * suspected)
+    )
+
+
+@twin_of(outlines.remove_crumbs)
+def test_remove_crumbs(random, dtype):
+    mask, halvings = blobs(random, any_shape(random)) * np.uint8(255), int(random.integers(3))
+    verdict = any_verdict(random, [-(-side >> halvings) for side in mask.shape])
+    (labels, count), expected = ndimage.label(mask, np.ones((3, 3))), mask.copy()
+    near = counts_round(verdict >= 128, outlines.CRUMB_REACH)
+    for label in range(1, count + 1):
+        y, x = np.argwhere(np.diff((labels == label) * 1, prepend=0) > 0)[-1] >> halvings
+        cells = (labels == label).sum() / 4**halvings
+        expected[labels == label] *= cells >= max(0.5, near[y, x] / parameters.CRUMB_SHARE)
+    outlines.remove_crumbs(verdict, 128, halvings, room_for_runs(mask), mask)
+    assert_array_equal(mask, expected)

@@ -46,12 +46,16 @@ def verdict_of(judge, planes, blocks):
     return judge.verdict(blocks)
 
 
-@twin_of(convolution.run_layers, network.unpack_odds)
+@twin_of(convolution.run_layers, network.unpack_odds, network.judge_blocks)
 def test_a_verdict_is_that_of_plain_integers_whatever_was_judged_before(random, dtype):
     shape = random.integers(1, (4, 7)).tolist()
     judge = network.Judge(tuple(layers.BLOCK * side for side in shape), network.shipped_weights("fixed"))
     for case in any_case(random, shape), any_case(random, shape):
         assert_array_equal(verdict_of(judge, *case), plain_verdict(*case))
+    space, verdict = judge._workspace, np.ones(judge.shape, np.uint8)
+    convolution.run_layers(judge._tables, case[1], space.pixels, space.counts, space.arena)
+    network.unpack_odds(space.odds, case[1], verdict)
+    assert_array_equal(verdict, plain_verdict(*case))
 
 
 def test_threads_may_share_a_judge():

@@ -94,12 +94,12 @@ def test_lighting(random, dtype):
 @twin_of(exposure.median_ratio)
 def test_median_ratio(random, dtype):
     ratios = random.lognormal(0, 0.7, any_shape(random)).astype(np.float32).clip(0, 26)
-    witnesses = random.random(ratios.shape) < 0.6
-    witnesses[0, 0] = True
-    count = int(witnesses.sum())
-    assert (
-        abs(exposure.median_ratio(ratios, witnesses, count) - np.sort(ratios[witnesses])[count // 2]) < 2**-14
-    )
+    conditions, witnesses = random.random((3, *ratios.shape)) < 0.8, np.empty(ratios.shape, bool)
+    conditions[:, 0, 0] = True
+    median, count = exposure.median_ratio(ratios, tuple(conditions), witnesses)
+    assert_array_equal(witnesses, conditions.all(axis=0))
+    assert count == witnesses.sum()
+    assert abs(median - np.sort(ratios[witnesses])[count // 2]) < 2**-14
 
 
 @twin_of(exposure.expose)

@@ -21,12 +21,21 @@ from sbsdb_cli.compiled.lanes import (
     where,
 )
 from sbsdb_cli.core.frames import FOREGROUND, Array
-from sbsdb_cli.imaging.boxes import box_count
-from sbsdb_cli.imaging.components import Components
+from sbsdb_cli.imaging.boxes import box_filter, row_of_counts
+from sbsdb_cli.imaging.components import (
+    AREA,
+    LABEL,
+    ROW,
+    columns_of,
+    erase_runs,
+    find_components,
+    room_for_runs,
+)
 from sbsdb_cli.methods.diffusion.grid import by_pixel, fixed_point, spread
 from sbsdb_cli.methods.diffusion.judge.case import SUSPECTED, Case
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN
 from sbsdb_cli.methods.diffusion.measure.evidence import ONE
+from sbsdb_cli.methods.diffusion.measure.thin import IS_THIN
 from sbsdb_cli.methods.diffusion.model.plate import Plate, offsets
 from sbsdb_cli.methods.diffusion.parameters import BLUR, CRUMB_SHARE, EDGE_SHARE
 from sbsdb_cli.methods.diffusion.register.window import View
@@ -36,6 +45,7 @@ Planes = tuple[Array, ...]
 IN_RIM, SOLID = 1, 9  # of the 3×3 cells round a cell, so many are found
 LUMA, CB, CR = map(runtime_int, range(3))
 FULL_SIZE, HALF_SIZE = map(runtime_int, range(2))  # halvings of luma and of chroma
+NEIGHBOURS, CRUMB_REACH = runtime_int(1), 2 * BLUR  # cells
 HIGHEST_BAR = 1 << 20  # levels; beyond any difference, and within 32 bits at any sensitivity
 
 
@@ -107,24 +117,57 @@ def mark_pixels(
                 store(mask[y], x, where(is_rim & passes, FOREGROUND, marks))
 
 
+@kernel
+def grade_cells(
+    verdict: Array, levels: tuple[int, int], other: Array, halvings: int, columns: Array, grades: Array
+) -> None:
+    """uint8 for each cell: SOLID within objects, 0 away from them, and between where its pixels decide.
+    `levels` are as for `mark_thin_parts`, and `other` is its marks or, without `halvings`, the contrast."""
+    box_filter(verdict, NEIGHBOURS, levels[0] - 1, columns, grades)
+    for i in range(0, grades.size, LANES):
+        grade, odds, more = load(grades, i), load(verdict, i), load(other, i)
+        if halvings:
+            store(grades, i, maximum(grade, more & IS_THIN))
+        else:  # the judge has seen these very pixels: they decide only where it doubts, or the evidence does
+            store(
+                grades,
+                i,
+                where((odds >= levels[0]) & (more > ONE), SOLID, where(odds >= levels[1], grade, 0)),
+            )
+
+
+@helper
+def _found_near(verdict: Array, level: int, y: int, x: int) -> int:
+    (height, width), count = verdict.shape, 0
+    for row in range(y - CRUMB_REACH, y + CRUMB_REACH + 1):
+        for column in range(x - CRUMB_REACH, x + CRUMB_REACH + 1):
+            count += verdict[min(max(row, 0), height - 1), min(max(column, 0), width - 1)] >= level
+    return count
+
+
+@kernel
+def remove_crumbs(verdict: Array, level: int, halvings: int, table: Array, mask: Array) -> None:
+    """Judging pixel by pixel leaves specks beside an object, each of which would count as another. Erase the
+    pieces of the uint8 mask that cover under half a cell, or are outweighed round their last run. `table` is
+    `room_for_runs`."""
+    runs = table[: find_components(mask, table)[0]]
+    for index in range(len(runs) - 1, -1, -1):  # a piece's area becomes -1 for a crumb, and otherwise 0
+        run, area = runs[index], runs[runs[index, LABEL], AREA]
+        if area > 0:
+            cells, x = area / (1 << 2 * halvings), columns_of(run, mask.shape[1])[0]
+            is_crumb = 2 * cells < 1 or (
+                cells * CRUMB_SHARE < (2 * CRUMB_REACH + 1) ** 2
+                and cells * CRUMB_SHARE < _found_near(verdict, level, run[ROW] >> halvings, x >> halvings)
+            )
+            runs[run[LABEL], AREA] = -1 if is_crumb else 0
+    erase_runs(runs, runs[:, AREA], mask)
+
+
 def _grades(case: Case, level: int, halvings: int) -> Array:
-    """uint8 for each cell: SOLID within objects, 0 away from them, and between where its pixels decide."""
-    found, suspected = case.verdict >= level, case.verdict >= level + (SUSPECTED - EVEN) // 2
-    grades = box_count(found, 1)
-    if halvings:
-        return np.maximum(grades, case.thin_parts(found, suspected))
-    # The judge has seen these very pixels, so they decide only where it doubts or the evidence is against it.
-    return np.maximum(grades * suspected, (found & (case.evidence.contrast > ONE)) * np.uint8(SOLID))
-
-
-def _remove_crumbs(mask: Array, found: Array, halvings: int) -> None:
-    """Judging pixel by pixel leaves specks beside an object, each of which would count as another."""
-    pieces = Components(mask)
-    cells, reach = pieces.areas() / (1 << 2 * halvings), 2 * BLUR
-    if np.count_nonzero(cells * CRUMB_SHARE < (2 * reach + 1) ** 2):
-        rows, columns = (place >> halvings for place in pieces.places())
-        is_outweighed = cells * CRUMB_SHARE < box_count(found, reach)[rows, columns]
-        pieces.erase(is_outweighed | (2 * cells < 1), mask)
+    levels, grades = (level, level + (SUSPECTED - EVEN) // 2), np.empty_like(case.verdict)
+    other = case.thin_parts(*levels) if halvings else case.evidence.contrast
+    grade_cells(case.verdict, levels, other, halvings, row_of_counts(grades), grades)
+    return grades
 
 
 def draw_mask(view: View, case: Case, plate: Plate, level: int, sensitivity: float) -> Array:
@@ -136,5 +179,5 @@ def draw_mask(view: View, case: Case, plate: Plate, level: int, sensitivity: flo
     grades = _grades(case, level, grid.halvings)
     frame = view.aligned_picture(plate, grades).planes
     mark_pixels(grades, grid.halvings, evidence, frame, plate.picture.planes, mask)
-    _remove_crumbs(mask, case.verdict >= level, grid.halvings)
+    remove_crumbs(case.verdict, level, grid.halvings, room_for_runs(mask), mask)
     return mask

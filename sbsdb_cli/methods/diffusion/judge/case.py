@@ -9,13 +9,13 @@ from sbsdb_cli.compiled.kernels import U8_MAX
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.separation import lazy
 from sbsdb_cli.imaging.boxes import box_count
-from sbsdb_cli.imaging.components import Components, dilated
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN, ODDS_BITS
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
-from sbsdb_cli.methods.diffusion.measure.evidence import ONE, Evidence
+from sbsdb_cli.methods.diffusion.measure.evidence import Evidence
 from sbsdb_cli.methods.diffusion.measure.planes import Compared, fill_planes
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
+from sbsdb_cli.methods.diffusion.measure.thin import thin_parts
 from sbsdb_cli.methods.diffusion.parameters import BLUR, SENSITIVITY_POWER, SUSPICION
 
 
@@ -91,18 +91,10 @@ class Case:
         self.fill(blocks, self.judge.planes)
         return self.judge.verdict(blocks)
 
-    def thin_parts(self, found: Array, suspected: Array) -> Array:
-        """Changes at most two cells wide that touch a suspected cell. The judge takes a tail or a leg that
-        covers only part of each cell for a shadow."""
-        changed = (self.evidence.contrast > ONE) & ~found
-        thin = changed & (box_count(changed, BLUR) <= 2 * (2 * BLUR + 1))
-        parts = Components(thin | suspected)
-        parts.erase(~parts.holding(Components(suspected)), thin)
-        return thin
+    def thin_parts(self, found: int, suspected: int) -> Array:
+        return thin_parts(self.verdict, self.evidence.contrast, found, suspected)
 
     def hidden(self, cell: int) -> Array:
         """The cells, of so many pixels a side, from which the background cannot be learnt."""
-        suspected = self.verdict > SUSPECTED
-        return dilated(
-            suspected | self.thin_parts(self.verdict >= EVEN, suspected) if cell > 1 else suspected, BLUR
-        )
+        marks, above = (self.thin_parts(EVEN, SUSPECTED + 1), 0) if cell > 1 else (self.verdict, SUSPECTED)
+        return box_count(marks, BLUR, above) > 0

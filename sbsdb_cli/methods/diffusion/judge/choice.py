@@ -5,6 +5,7 @@ those are used only where the opening shows a swarm.
 """
 
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -22,5 +23,5 @@ def weights_for(pictures: Sequence[Picture], grid: Grid) -> str:
     away = lumas.astype(np.int16) - nth_lowest(lumas, len(lumas) // 2)
     fewer, more = sorted((away > SWARM_CONTRAST, away < -SWARM_CONTRAST), key=np.count_nonzero)
     is_one_sided = np.count_nonzero(more) > SWARM_SIDEDNESS * np.count_nonzero(fewer)
-    is_swarm = is_one_sided and np.median([Components(dots).count for dots in more]) >= SWARM_COUNT
+    is_swarm = is_one_sided and median(Components(dots).count for dots in more) >= SWARM_COUNT
     return "swarm" if is_swarm else "fixed"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sbsdb_cli.compiled.kernels import U8_MAX, kernel
-from sbsdb_cli.compiled.lanes import LANES, SUMS, load, maximum, minimum, picker, store
+from sbsdb_cli.compiled.lanes import LANES, SUMS, as_u8, load, maximum, minimum, picker, store
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.methods.diffusion.judge.convolution import HIGHEST, RELATIONS, TOGETHER, Tables, run_layers
 from sbsdb_cli.methods.diffusion.judge.layers import (
@@ -35,8 +35,10 @@ row_0, row_1, row_2, row_3 = (
 
 @kernel
 def unpack_odds(odds: Array, blocks: Array, verdict: Array) -> None:
-    """From the last layer, int16 (rows, columns, 16) with its padding, to the uint8 cells of the blocks."""
+    """From the last layer, int16 (rows, columns, 16) with its padding, to uint8 cells; 0 off the blocks."""
     width = verdict.shape[1]
+    for i in range(0, verdict.size, LANES):
+        store(verdict, i, as_u8(0))
     for y in range(0, len(verdict), SIDE):
         for x in range(0, width, BLOCK):
             if blocks[y // BLOCK, x // BLOCK]:
@@ -44,6 +46,15 @@ def unpack_odds(odds: Array, blocks: Array, verdict: Array) -> None:
                 levels = minimum(maximum((pixels >> ACTIVATION_BITS - ODDS_BITS) + EVEN, 0), U8_MAX)
                 for row, cells in enumerate((row_0(levels), row_1(levels), row_2(levels), row_3(levels))):
                     store(verdict, (y + row) * width + x, cells)
+
+
+@kernel
+def judge_blocks(
+    tables: Tables, blocks: Array, space: tuple[Array, Array, Array], odds: Array, verdict: Array
+) -> None:
+    """`run_layers` in this space, which holds the `odds`, and then `unpack_odds`."""
+    run_layers(tables, blocks, space[0], space[1], space[2])
+    unpack_odds(odds, blocks, verdict)
 
 
 @cache
@@ -54,11 +65,17 @@ def shipped_weights(name: str) -> Array:
 
 
 class _Workspace(threading.local):
-    def __init__(self, size: int, most_pixels: int) -> None:
+    def __init__(
+        self, spans: dict[str, slice], shapes: dict[str, tuple[int, int, int]], most_pixels: int
+    ) -> None:
+        size = max(span.stop for span in spans.values())
         spare = np.zeros(size + LANES, np.int16)
         self.arena = spare[-spare.ctypes.data % LANES // spare.itemsize :][:size]  # on a cache line
         self.pixels = np.empty((COARSEST + 1, RELATIONS, most_pixels + TOGETHER), np.int32)
         self.counts = np.zeros(COARSEST + 1, np.int64)
+        self.planes, self.odds = (
+            self.arena[spans[name]].reshape(shapes[name]) for name in ("planes", "odds")
+        )
 
 
 class Judge:
@@ -74,7 +91,7 @@ class Judge:
         ends = np.cumsum([np.prod(one) for one in self._shapes.values()]).tolist()
         self._spans = dict(zip(self._shapes, map(slice, [0, *ends], ends), strict=False))
         self._tables = self._tables_for(weights)
-        self._workspace = _Workspace(ends[-1], height * width // 4)
+        self._workspace = _Workspace(self._spans, self._shapes, height * width // 4)
 
     def _inputs(self, tap: Tap) -> Array:
         """Their places in the arena for the pixel of index 0, as (rows, columns, channels)."""
@@ -112,17 +129,13 @@ class Judge:
         numbers = np.concatenate(pairs).astype(np.int16), np.array(biases, np.int32)
         return Tables(self._levels(), np.array(layers), np.array(reads), np.array(offsets), *numbers)
 
-    def _layer(self, name: str) -> Array:
-        return self._workspace.arena[self._spans[name]].reshape(self._shapes[name])
-
     @property
     def planes(self) -> Array:
         """int16 (rows, PLANES, columns), this thread's own: fill the blocks to be judged."""
-        return self._layer("planes")
+        return self._workspace.planes
 
     def verdict(self, blocks: Array) -> Array:
         """uint8 for each cell: EVEN for even odds, more for an object, and 0 outside the boolean `blocks`."""
-        space, verdict = self._workspace, np.zeros(self.shape, np.uint8)
-        run_layers(self._tables, blocks, space.pixels, space.counts, space.arena)
-        unpack_odds(self._layer("odds"), blocks, verdict)
+        space, verdict = self._workspace, np.empty(self.shape, np.uint8)
+        judge_blocks(self._tables, blocks, (space.pixels, space.counts, space.arena), space.odds, verdict)
         return verdict

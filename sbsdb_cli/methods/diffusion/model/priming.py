@@ -104,7 +104,8 @@ def _noise(grid: Grid, distances: Sequence[Array], unreliable: Array | bool = Fa
     """For each cell a low quantile over the samples, smoothed; where unreliable, the frame's median."""
     quiet = np.minimum(_quantile(distances, QUIET_QUANTILE), U8_MAX // FINE) * np.uint8(FINE)
     level = box_mean(quiet, 2) / np.float32(FINE)
-    usual = np.median(level[~grid.ignored.wholly] if grid.ignored else level[::4, ::4])
+    watched = np.sort(level[~grid.ignored.wholly] if grid.ignored else level[::4, ::4], axis=None)
+    usual = (watched[len(watched) // 2] + watched[(len(watched) - 1) // 2]) / 2  # np.median is slow to load
     return np.where(unreliable | (len(distances) < FEW), np.float32(usual), level)
 
 

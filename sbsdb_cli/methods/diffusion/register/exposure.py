@@ -60,16 +60,22 @@ def fit_light(seen: Array, known: Array, fit: Array, unclipped: Array) -> tuple[
 
 
 @kernel
-def median_ratio(ratios: Array, witnesses: Array, count: int) -> float:
-    """The upper median of float32 `ratios` over the `count` boolean witnesses. Bisection has no branches to
-    guess, unlike sorting."""
-    median, step = 0.0, HIGHEST_RATIO
+def median_ratio(
+    ratios: Array, conditions: tuple[Array, Array, Array], witnesses: Array
+) -> tuple[float, int]:
+    """Mark the boolean `witnesses` where all conditions hold. Returns the upper median of the float32
+    `ratios` there, and their number. Bisection has no branches to guess, unlike sorting."""
+    median, step, count = 0.0, HIGHEST_RATIO, 0
+    for i in range(0, ratios.size, LANES):
+        holds = load(conditions[0], i) & load(conditions[1], i) & load(conditions[2], i)
+        store(witnesses, i, holds)
+        count += total(as_u16(holds))
     for _ in range(BISECTIONS):
         step, below = step / 2, as_u16(0)
         for i in range(0, ratios.size, LANES):
             below += load(witnesses, i) & (load(ratios, i) < median + step)
         median += step * (total(below) <= count // 2)
-    return median
+    return median, count
 
 
 @kernel
@@ -118,24 +124,24 @@ class Lighting:
     def _is_far_darker(self, dark: Shading, light: Shading) -> bool:
         return bool(dark.brightest < BLACK * light.level) and self._grid.is_telling
 
+    def _median_in(self, tiles: Array) -> tuple[float, int, Array]:
+        conditions, witnesses = (tiles, self._unclipped, self._grid.clear_tiles), np.empty_like(tiles)
+        return *median_ratio(self._fit[RATIO], conditions, witnesses), witnesses
+
     def exposure(self, visible: Array) -> float:
         """The ratio of light that most of the scene shares."""
-        witnesses = self._unclipped & visible & self._grid.clear_tiles
-        count = int(np.count_nonzero(witnesses))
+        gain, count, witnesses = self._median_in(visible)
         is_few = count < TELLING_SHARE * self._grid.frame_tiles
-        gain = median_ratio(self._fit[RATIO], witnesses, count) if count else 1.0
-        if abs(gain - 1) <= STEADY:
+        if not count or abs(gain - 1) <= STEADY:
             return 1.0
         is_doubtful = is_few or not 1 / EXPOSURE_RANGE < gain < EXPOSURE_RANGE
         return 1.0 if is_doubtful and self._is_covered(witnesses, gain, is_few) else gain
 
     def second_light(self, gain: float) -> float | None:
         """The ratio of a quite different light than `gain`, if a telling share of the frame has that."""
-        ratios = self._fit[RATIO]
-        tiles = self._unclipped & self._grid.clear_tiles & ~_is_near(ratios, gain)
-        if (count := int(np.count_nonzero(tiles))) < TELLING_SHARE * self._grid.frame_tiles:
+        other, count, tiles = self._median_in(~_is_near(self._fit[RATIO], gain))
+        if count < TELLING_SHARE * self._grid.frame_tiles:
             return None
-        other = median_ratio(ratios, tiles, count)
         return None if self._is_covered(tiles, other, False) else other / gain
 
     def _is_covered(self, witnesses: Array, gain: float, is_few: bool) -> bool:
