@@ -7,6 +7,7 @@ from benchmarks.commands import ffmpeg
 
 SAMPLE = Path(__file__).parent.parent / "sample_videos" / "street.avi"
 STREET = ("-stream_loop", "-1", "-i", str(SAMPLE))
+PART_FRAMES = 50  # from one keyframe to the next
 CAMERA_NOISE = "noise=alls=4:allf=t"
 STILL_STREET = "trim=end_frame=1,loop=-1:1"
 
@@ -26,7 +27,7 @@ def _camera(scene: str, size: str, frames: int, bit_rate: str) -> tuple[object, 
         "-b:v",
         bit_rate,
         "-g",
-        50,
+        PART_FRAMES,
     )
 
 
@@ -97,6 +98,7 @@ RECIPES = {
     "720p-panning.mp4": _panning("1280:720", 500, "3M"),
     "1080p-panning.mp4": _panning("1920:1080", 400, "5M"),
     **SWARMS,
+    "long.mp4": (*_camera("null", "320:240", 1000 * PART_FRAMES, "300k"), "-sc_threshold", 0),
     "noise-240p.mp4": _noise("320x240", 1000),
     "noise-1080p.mp4": _noise("1920x1080", 100),
 }

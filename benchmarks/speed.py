@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.commands import SBSDB, peer, print_row, run_quietly, sbsdb_run
 from benchmarks.inputs import RECIPES, SAMPLE, SWARMS, generated
+from benchmarks.recordings import study_drops, study_parts
 from benchmarks.timing import Timing, side_by_side
 
 PEERS = ("MOG2", "KNN", "CNT", "decode")
@@ -77,7 +78,7 @@ class Bench:
         peers = self._arguments.peers
         print_row("input", "frames", "sbsdb", "frames/s", "peak MB", *peers, is_header=True)
         for source in self._inputs(
-            "sample", *(name for name in RECIPES if "short" not in name and name not in SWARMS)
+            "sample", *(name for name in RECIPES if name not in ("1080p-short.mp4", "long.mp4", *SWARMS))
         ):
             able = [name for name in peers if name != "decode" or _is_video(source)]
             commands = {name: peer(name, source, self._masks) for name in able}
@@ -109,6 +110,9 @@ class Bench:
                 "eigen": sbsdb_run("--method eigen", source, self._masks),
                 "events": self._sbsdb("events", source),
                 "with clips": self._sbsdb("events", source, "--clips", self._scratch),
+                "--report": self._sbsdb("events", source, "--report", self._scratch / "r"),
+                "--reel": self._sbsdb("events", source, "--reel", self._scratch / "r.mp4"),
+                "--compressed": self._sbsdb("run", source, "--compressed", self._scratch / "c.mp4"),
                 "preview": self._sbsdb("preview", source, "--out", self._scratch / "p.png"),
                 "background": self._sbsdb("background", source, "--out", self._scratch / "p.png"),
                 "--roi 0,0,128,128": sbsdb_run("--roi 0,0,128,128", source, self._masks),
@@ -143,6 +147,12 @@ class Bench:
             }
             plain, *others = (one.seconds for one in self._time(commands).values())
             print_row(source.name, f"{plain:.2f} s", *(f"{one:.2f} s, {one / plain:.2f}×" for one in others))
+
+    def recordings(self) -> None:
+        inputs = self._arguments.folder.absolute() / "inputs"
+        study_parts(inputs, self._arguments.rounds, self._scratch)
+        print()
+        study_drops(inputs, self._scratch)
 
     def outputs(self) -> None:
         print_row("input", "output", "on top of the masks", "its encoder alone", "ratio", is_header=True)
@@ -205,7 +215,7 @@ class Bench:
             print_row(title, one.files, f"{one.seconds:.2f} s", f"{one.megabytes:.0f}")
 
 
-STUDIES = ("masks", "commands", "events", "tracks", "outputs", "api", "batch", "scaling")
+STUDIES = ("masks", "commands", "events", "tracks", "recordings", "outputs", "api", "batch", "scaling")
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sbsdb_cli.compiled.kernels import kernel
 from sbsdb_cli.core.frames import Array
-from sbsdb_cli.imaging.components import Components
+from sbsdb_cli.imaging.components import LABEL, Components
 from sbsdb_cli.settings.options import Settings
 
 
@@ -26,10 +26,10 @@ X, Y, LEFT, TOP, WIDTH, HEIGHT, AREA = range(len(Blob._fields))  # the columns o
 
 
 @kernel
-def measure_runs(runs: Array, labels: Array, stride: int, table: Array) -> None:
+def measure_runs(runs: Array, stride: int, table: Array) -> None:
     """From `Components.runs`, fill float64 zeros of (components, fields of Blob), in pixels."""
     for run in range(len(runs)):
-        row, y = table[labels[run]], runs[run, 0] // stride
+        row, y = table[runs[run, LABEL]], runs[run, 0] // stride
         start, length = runs[run, 0] - y * stride, runs[run, 1] - runs[run, 0]
         if row[AREA] == 0:
             row[LEFT], row[TOP] = start, y

@@ -115,9 +115,9 @@ class Components:
         self.table, self._parts = table, table[: self.count]
 
     @property
-    def runs(self) -> tuple[Array, Array, int]:
-        """For kernels: rows that begin with a start and a stop, their components, and the places in a row."""
-        return self.table, self.table[:, LABEL], self._shape[1] + ROW_GAP
+    def runs(self) -> tuple[Array, int]:
+        """For kernels: the table, and the places in a row."""
+        return self.table, self._shape[1] + ROW_GAP
 
     def areas(self) -> Array:
         return self._parts[:, AREA].astype(np.int64)

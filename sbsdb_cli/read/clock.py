@@ -31,7 +31,7 @@ class Pace(NamedTuple):
         starts = [0, *(place for place, gap in enumerate(gaps, 1) if gap > repeat_ticks)]
         runs = [(stop - start, ordered[stop] - ordered[start]) for start, stop in pairwise(starts)]
         whole_runs = runs[1:] or runs
-        usual = statistics.median_low(Fraction(ticks, frames) for frames, ticks in whole_runs)
+        usual = statistics.median_low(ticks / frames for frames, ticks in whole_runs)
         typical = [(frames, ticks) for frames, ticks in whole_runs if usual / 2 < ticks / frames < usual * 2]
         missed = statistics.median_low(frames for frames, _ in whole_runs) - runs[0][0]
         return cls(_rate(typical, tick), _rate(whole_runs, tick), repeat_ticks, max(missed, 0))

@@ -52,16 +52,28 @@ def open_container(location: str, options: dict[str, str], **more: Any) -> Input
     return av.open(location, "r", options={"correct_ts_overflow": "0", **options}, **ANY_TAGS, **more)
 
 
+def _open_file(name: str, is_described: bool) -> InputContainer:
+    # Absolute, or FFmpeg takes "cam-12:30.mp4" for a protocol. A playlist may name local files only.
+    path, options = Path(name).absolute(), {"protocol_whitelist": "file"}
+    if is_described and path.suffix.lower() in (".mp4", ".mov"):
+        # FFmpeg decodes some frames to describe a file. An MP4's index tells all that decoding needs.
+        container = open_container(str(path), options | {"skip_frame": "all", "probesize": "32"})
+        if "mp4" in container.format.name and all(stream.frames for stream in container.streams.video):
+            return container
+        container.close()
+    return open_container(str(path), options)
+
+
 class VideoPass:
     is_timed_by_arrival = False
 
-    def __init__(self, name: str, threads: int = 0, container: InputContainer | None = None) -> None:
-        """Of the file `name`, or of a container that is open. With 0 threads, FFmpeg chooses how many."""
+    def __init__(
+        self, name: str, threads: int = 0, container: InputContainer | None = None, is_described: bool = True
+    ) -> None:
+        """Of the file `name`, or of a container that is open. With 0 threads, FFmpeg chooses how many. The
+        pixel aspect of a file that `is_described` already may be missing."""
         self.name = name
-        # Absolute, or FFmpeg takes "cam-12:30.mp4" for a protocol. A playlist may name local files only.
-        self.container = container or open_container(
-            str(Path(name).absolute()), {"protocol_whitelist": "file"}
-        )
+        self.container = container or _open_file(name, is_described)
         self.format = self.container.format.name
         self.demuxer_error: str | None = None
         self.decoder_errors = 0
@@ -72,7 +84,7 @@ class VideoPass:
         self._peeked: deque[Packet] = deque()
         self.opening_sums: list[int] = []  # of a stream's packets
         self.is_abandoned = False  # set it to end a read that would go on for ever, as of sound alone
-        self._coming = self._demux()
+        self._coming: Iterator[Packet] = self._demux()
         self.last_arrival = time.monotonic()  # of a packet
         try:
             self.stream = self._main_video()
@@ -93,6 +105,8 @@ class VideoPass:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        # The generator refers to this pass, whose decoder would keep its threads and frames for a while.
+        self._coming = iter(())
         self.container.close()
 
     def _main_video(self) -> av.VideoStream:

@@ -11,7 +11,7 @@ from sbsdb_cli.read.orientation import Orientation
 
 
 def _cropped(picture: Picture, left: int, right: int, top: int, bottom: int) -> Picture:
-    height, width = np.subtract(picture.luma.shape, (top + bottom, left + right))
+    height, width = len(picture.luma) - top - bottom, picture.luma.shape[1] - left - right
     if not (left or right or top or bottom) or min(height, width) < 1:
         return picture
     parts = (

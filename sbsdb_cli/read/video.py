@@ -28,10 +28,10 @@ class VideoSource(RereadableSource):
         """One that `stays_open` goes on from its first frame when it is read, and must be closed."""
         super().__init__(name, [Path(name)], settings)
         self._threads = threads
-        with ExitStack() as stack:
+        with ExitStack() as stack:  # more threads would read ahead
             video = stack.enter_context(
-                VideoPass(name, threads if stays_open else 1)
-            )  # more would read ahead
+                VideoPass(name, threads if stays_open else 1, is_described=stays_open)
+            )
             self._timeline = timeline = Timeline(video, settings.fps)
             self._origin, self._tick, self.info = timeline.origin, timeline.tick, timeline.info
             # H.264 may store the two fields of a frame as two packets.
@@ -48,13 +48,15 @@ class VideoSource(RereadableSource):
             self._unread = video if stays_open else None
             if stays_open:
                 stack.pop_all()
+            else:
+                timeline.opening = iter(())
         self._index: VideoIndex | None = None
         self._indexed = 0  # the frames that it was asked to cover
         self._begun: Frames | None = None
 
     def close(self) -> None:
         if self._unread:
-            self._unread.container.close()
+            self._unread.__exit__(None, None, None)
 
     def _keep(self, numbers: range) -> list[Frame]:
         most = KEPT_BYTES // self.info.first.nbytes

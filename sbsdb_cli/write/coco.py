@@ -12,7 +12,7 @@ from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.calendar import TIME_DIGITS
 from sbsdb_cli.core.frames import Array, Frame
 from sbsdb_cli.core.version import VERSION
-from sbsdb_cli.imaging.components import ROW, ROW_GAP, START, STOP, Components
+from sbsdb_cli.imaging.components import LABEL, ROW, ROW_GAP, START, STOP, Components
 from sbsdb_cli.write.tables import Layout, Table
 
 CATEGORY = {"id": 1, "name": "object", "supercategory": "object"}
@@ -30,7 +30,7 @@ def annotations_of(mask: Array) -> list[dict[str, Any]]:
         return []
     first, height = int(columns[0]), len(mask)
     components = Components(np.ascontiguousarray(mask[:, first : columns[-1] + 1].T))
-    runs, labels, _ = components.runs
+    runs, labels = components.table, components.table[:, LABEL]
     edges = (runs[:, START : STOP + 1] - runs[:, ROW, None] * ROW_GAP + first * height)[
         labels.argsort(kind="stable")
     ]

@@ -28,7 +28,7 @@ def test_components(random, dtype):
     assert_array_equal(parts.areas(), np.bincount(labels.ravel())[1:])
     table = components.room_for_runs(mask)
     runs = table[: components.find_runs(mask.view(np.uint8), table)]
-    assert (len(runs), components.link_runs(runs, parts.runs[2])) == (
+    assert (len(runs), components.link_runs(runs, parts.runs[1])) == (
         (np.diff(mask * 1, prepend=0) > 0).sum(),
         count,
     )

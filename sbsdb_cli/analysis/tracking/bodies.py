@@ -12,7 +12,7 @@ from sbsdb_cli.analysis.objects import AREA, HEIGHT, LEFT, TOP, WIDTH, X, Y
 from sbsdb_cli.compiled.kernels import helper, kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.core.separation import Appearance
-from sbsdb_cli.imaging.components import Components
+from sbsdb_cli.imaging.components import LABEL, Components
 
 # A look is the mean colours of a blob's top, middle and bottom, and then what stays as an animal turns.
 BANDS, COLOURS = 3, 3
@@ -45,9 +45,7 @@ class Blobs(NamedTuple):
 
 
 @kernel
-def fill_shapes(
-    table: Array, runs: Array, labels: Array, stride: int, passed: Array, blobs: tuple[Array, Array]
-) -> None:
+def fill_shapes(table: Array, runs: Array, stride: int, passed: Array, blobs: tuple[Array, Array]) -> None:
     """From a table of objects and their `Components.runs`, fill zeroed bodies, but for their looks, and their
     points. `passed` is int64 zeros, for counting each one's pixels."""
     bodies, points = blobs
@@ -64,7 +62,7 @@ def fill_shapes(
             PIXEL_VARIANCE,
         )
     for run in range(len(runs)):
-        label, y = labels[run], runs[run, 0] // stride
+        label, y = runs[run, LABEL], runs[run, 0] // stride
         body, start, length = bodies[label], runs[run, 0] - y * stride, runs[run, 1] - runs[run, 0]
         away, share = complex(start + (length - 1) / 2, y) - body.place, length / body.area
         body.xx += share * (away.real**2 + (length * length - 1) * PIXEL_VARIANCE)
