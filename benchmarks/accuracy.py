@@ -23,7 +23,7 @@ from benchmarks.commands import SBSDB, ffmpeg, peer, print_row, run_quietly, sbs
 from benchmarks.compression import study_compression
 from benchmarks.peers import PYBGS, frames_of
 from benchmarks.tracks import study_tracks
-from benchmarks.without import MECHANISMS
+from benchmarks.without import study_mechanisms
 from sbsdb_cli import find_events
 from sbsdb_cli.analysis.scores import HIGHEST_BACKGROUND
 from sbsdb_cli.evaluation import evaluate, labelled_frames
@@ -51,10 +51,6 @@ def sbsdb_with(*options: str) -> dict[str, Tool]:
     return {f"`{option}`" if option else "sbsdb": partial(sbsdb_run, option) for option in options}
 
 
-def without(mechanism: str, source: Path, out: Path) -> list[str]:
-    return [sys.executable, "-m", "benchmarks.without", mechanism, "run", str(source), "--out", str(out)]
-
-
 def on_copy(coding: tuple[str, ...], source: Path, out: Path) -> list[str]:
     images = ("-pattern_type", "glob", "-i", source / "*.jpg") if source.is_dir() else ("-i", source)
     ffmpeg(*images, *coding, out.with_name("copy.mp4"))
@@ -72,7 +68,6 @@ PAPER_FORMS = (
 STUDIES: dict[str, dict[str, Tool]] = {
     "peers": sbsdb_with("") | {name: partial(peer, name) for name in ("Subtractor", *PEERS)},
     "window": sbsdb_with("--window 5", "--window 3", "--window 10"),
-    "mechanisms": sbsdb_with("") | {f"without {name}": partial(without, name) for name in MECHANISMS},
     "copies": {name: partial(on_copy, coding) for name, coding in COPIES.items()},
     "published": sbsdb_with(*(f"--method paper{form}" for form in PAPER_FORMS), "--method eigen"),
     "mu": sbsdb_with(
@@ -127,7 +122,7 @@ def main() -> None:
     parser.add_argument(
         "--study",
         nargs="+",
-        choices=[*STUDIES, "plates", "events", "tracks", "compression"],
+        choices=[*STUDIES, "mechanisms", "plates", "events", "tracks", "compression"],
         default=["peers", "tracks"],
     )
     arguments = parser.parse_args()
@@ -141,6 +136,9 @@ def main() -> None:
                 continue
             if study == "tracks":
                 study_tracks(tracked)
+                continue
+            if study == "mechanisms":
+                study_mechanisms(sequences)
                 continue
             if study == "compression":
                 study_compression(list(map(input_of, sequences)))

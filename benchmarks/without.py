@@ -1,15 +1,25 @@
-"""`python -m benchmarks.without MECHANISM run ...` is `sbsdb run ...` without that part of the method."""
+"""The default method without each of its parts in turn.
 
+`python -m benchmarks.without MECHANISM run ...` is `sbsdb run ...` without that one.
+"""
+
+import multiprocessing
 import sys
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
+from benchmarks.commands import print_row
+from sbsdb_cli import separate
 from sbsdb_cli.__main__ import main
+from sbsdb_cli.analysis.scores import Score
+from sbsdb_cli.evaluation import labelled_frames
 from sbsdb_cli.imaging.warps import IN_PLACE
 from sbsdb_cli.methods.diffusion.judge.layers import BLOCK
 from sbsdb_cli.methods.diffusion.judge.network import shipped_weights
+from sbsdb_cli.runtime.limits import usable_cores
 
 
 def _nothing(*_: object) -> None:
@@ -75,6 +85,37 @@ def switch_off(mechanism: str) -> None:
     owner, _, name = f"sbsdb_cli.methods.diffusion.{path}".rpartition(".")
     getattr(resolve_name(owner), name)  # a part that has been renamed must not seem to gain nothing
     setattr(resolve_name(owner), name, replacement)
+
+
+_labels: dict[Path, dict[int, Any]] = {}  # read once, before the workers are forked
+
+
+def _scores_without(mechanism: str | None) -> list[float]:
+    if mechanism:
+        switch_off(mechanism)
+    scores = []
+    for sequence, labels in _labels.items():
+        score = Score()
+        for result in separate(next(sequence.glob("input*")), threads=1):
+            if result.number in labels:
+                score.add(result.mask, labels[result.number])
+        scores.append(score.figures()["f_measure"] or 0.0)
+    return scores
+
+
+def study_mechanisms(sequences: list[Path]) -> None:
+    """The sequences of each folder are a set."""
+    _labels.update({sequence: dict(labelled_frames(str(sequence))) for sequence in sequences})
+    sets, folders = np.unique([sequence.parent.name for sequence in sequences], return_inverse=True)
+    print_row("without", *sets, "largest loss", is_header=True)
+    with multiprocessing.get_context("fork").Pool(usable_cores(), maxtasksperchild=1) as pool:
+        found = pool.imap(_scores_without, [None, *MECHANISMS])
+        whole = np.array(next(found))
+        for mechanism, scores in zip(MECHANISMS, found, strict=True):
+            changes = scores - whole
+            means, worst = np.bincount(folders, changes) / np.bincount(folders), changes.argmin()
+            loss = f"{sequences[worst].name}, {changes[worst]:+.2f}" if changes[worst] < -0.005 else ""
+            print_row(mechanism, *(f"{mean:+.3f}" for mean in means), loss)
 
 
 if __name__ == "__main__":

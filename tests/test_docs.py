@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.cameras import rtsp_camera, serving
 from tests.crowds import Crowd, Disc, along
-from tests.support import SAMPLES, moving_square, write_video
+from tests.support import SAMPLES, moving_square, read_output, visits, wait_for, write_images, write_video
 
 ROOT = SAMPLES.parent
 LAYERS = [
@@ -65,7 +66,7 @@ def test_the_commands_on_the_sample_run(shell):
 
 
 def test_the_recipes_run(shell):
-    for folder in ("cctv", "piv"):
+    for folder in ("cctv", "piv", "night", "card"):
         Path(folder).mkdir()
     write_video("cctv/monday.mp4", moving_square(30).repeat(3, axis=1).repeat(3, axis=2))
     cars = [
@@ -74,6 +75,14 @@ def test_the_recipes_run(shell):
     ]
     Crowd(cars, 2, 15, shape=(720, 800)).film("road.mp4")
     Crowd([Disc(along((0, 160, 240), (3.2, 480, 240)), 16)], 3.25, shape=(480, 640)).film("mouse.mp4")
+    for name, frames in {
+        "night/cam_20270104_220000": visits(26, 20),
+        "night/cam_20270104_220003": visits(50, 20)[26:],
+        "card/fox": visits(40, 20),
+        "card/wind": visits(40),
+    }.items():
+        write_video(f"{name}.mp4", frames)
+    write_images(Path("card/bird"), moving_square()[::4])
     Path("bin").mkdir()
     Path("bin/ffmpeg").symlink_to(imageio_ffmpeg.get_ffmpeg_exe())
     for index, frame in enumerate(moving_square()):
@@ -82,6 +91,11 @@ def test_the_recipes_run(shell):
         shell(f"set -e; PATH=bin:$PATH\n{script}")
     (counts,) = (shell(script, sys.executable) for script in blocks("recipes.md", "python"))
     assert re.search(r"cctv/monday.mp4 +1 +2.9", counts)
+    assert pd.read_csv("night.csv").end_clock.tolist() == ["2027-01-04T22:00:03.100"]
+    assert [
+        len(read_output(name)) for name in ("night.mp4", "archive.mp4", "report/input-1-event-001.mp4")
+    ] == [32, 50, 32]
+    assert sorted(path.name for path in Path("keep").iterdir()) == ["bird", "fox.mp4"]
     assert sorted(pd.read_csv("crossings.csv").direction) == ["down", "down", "up"]
     (mouse,) = pd.read_csv("mouse.csv").itertuples()
     assert (mouse.distance, mouse.centre_entries, mouse.centre_seconds) == pytest.approx((40, 1, 2), rel=0.03)
@@ -91,6 +105,21 @@ def test_the_recipes_run(shell):
     )
     assert set(np.loadtxt("labels.txt", delimiter=",")[:, 1]) == {1, 2, 3}
     assert np.median(iio.imread("clean-B/5B.png")) < 5
+
+
+def test_the_service_outlives_its_camera_and_a_restart(shell, tmp_path):
+    (unit,) = blocks("recipes.md", "ini")
+    command, stopped = (re.search(f"{key}=(.*)", unit)[1] for key in ("ExecStart", "SuccessExitStatus"))
+    with serving(rtsp_camera(tmp_path, visits(60, 20), 10)) as (port, _):
+        Path("gate.url").write_text(f"rtsp://127.0.0.1:{port}/\n")
+        for count in 2, 5:
+            with subprocess.Popen(command.split(), stderr=subprocess.DEVNULL) as service:
+                wait_for(lambda count=count: len(list(Path("clips").glob("*.mp4"))) >= count)
+                service.terminate()
+            assert service.returncode == int(stopped)
+    events = pd.read_csv("gate.csv")
+    assert len(events) == len(list(Path("clips").glob("*.mp4"))) >= 5
+    assert (events.start_frame.diff()[1:] > 12).all()
 
 
 def test_the_example_of_a_kernel_runs(shell):
