@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 JUDGES ?= fixed moving swarm
 SAMPLE := sample_videos/street.avi
 
-.PHONY: demo test test-oldest lint paper accuracy bench train docs fuzz clean
+.PHONY: demo test test-oldest lint paper accuracy bench train docs variants fuzz clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/.core
@@ -47,13 +47,19 @@ train: $(VENV)/.train
 			$(if $(ARGS),,&& cp out/$$judge.npz sbsdb_cli/methods/diffusion/judge/) || exit; \
 	done
 
-docs: $(VENV)/.core
+docs: $(VENV)/.dev
 	$(BIN)/python docs/make_reference.py > docs/commands.md
 	$(BIN)/sbsdb preview $(SAMPLE) --out out/preview.png --at 40 --exclude 0,0,256,40
 	cp out/preview.png docs/preview.png
 	$(BIN)/sbsdb track $(SAMPLE) --line gate=128,100,128,256 --map out/map.png
 	$(BIN)/python -c "from PIL import Image; Image.open('out/map.png').reduce(2).save('docs/map.png')"
 	$(BIN)/python -m docs.make_stages docs/stages.png
+	$(BIN)/python -m docs.make_report docs/report.png
+
+variants: $(VENV)/.dev
+	mkdir -p out
+	$(BIN)/python -m tests.compiled.variants > out/variants.json
+	mv out/variants.json sbsdb_cli/compiled/
 
 fuzz: $(VENV)/.dev
 	SBSDB_FUZZ_COPIES=1200 $(BIN)/pytest -n auto tests/read/test_fuzz.py

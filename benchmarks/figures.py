@@ -66,9 +66,15 @@ def paper_row(folder: Path, basis: str) -> Panels:
 
 def main(folder: Path) -> None:
     draw([paper_row(folder, basis) for basis in ("orthonormal", "right")], folder / "paper.png")
+    panels = run(folder / "default")[0]
+    sbsdb("track", SAMPLES / "street.avi", "--line", "gate=128,100,128,256", "--overlay", folder / "tracks")
     with av.open(SAMPLES / "street.avi") as clip:
         frame = [frame.to_image() for frame in clip.decode(video=0)][SHOWN_FRAME - 1]
-    draw([{"frame": frame} | run(folder / "default")[0]], folder / "street.png")
+    tracks = Image.open(folder / "tracks" / f"{SHOWN_FRAME:06d}.png")
+    draw(
+        [{"frame": frame, "background": panels["background"], "mask": panels["mask"], "tracks": tracks}],
+        folder / "street.png",
+    )
 
 
 if __name__ == "__main__":

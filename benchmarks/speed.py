@@ -148,6 +148,16 @@ class Bench:
             plain, *others = (one.seconds for one in self._time(commands).values())
             print_row(source.name, f"{plain:.2f} s", *(f"{one:.2f} s, {one / plain:.2f}×" for one in others))
 
+    def serial(self) -> None:
+        print_row("input", "main thread", "with Python's lock, at most", "all, on one core", is_header=True)
+        for source in self._inputs("jpegs", "720p-busy.mp4", "1080p.mp4"):
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            figures = run_quietly(
+                [sys.executable, "-m", "benchmarks.serial", str(source), str(self._scratch)]
+            )
+            share, *times = map(float, figures.split())
+            print_row(source.name, f"{share:.0%}", *(f"{one:.2f} ms a frame" for one in times))
+
     def recordings(self) -> None:
         inputs = self._arguments.folder.absolute() / "inputs"
         study_parts(inputs, self._arguments.rounds, self._scratch)
@@ -215,7 +225,18 @@ class Bench:
             print_row(title, one.files, f"{one.seconds:.2f} s", f"{one.megabytes:.0f}")
 
 
-STUDIES = ("masks", "commands", "events", "tracks", "recordings", "outputs", "api", "batch", "scaling")
+STUDIES = (
+    "masks",
+    "commands",
+    "events",
+    "tracks",
+    "recordings",
+    "outputs",
+    "api",
+    "batch",
+    "scaling",
+    "serial",
+)
 
 
 def main() -> None:

@@ -62,7 +62,7 @@ MECHANISMS: dict[str, tuple[str, object]] = {
     "frame behind": ("model.scene.Scene.snapshot", _no_past),
     "changed blocks": (
         "judge.case.changed_blocks",
-        lambda contrast: np.ones(np.floor_divide(contrast.shape, BLOCK), bool),
+        lambda contrast, _=1: np.ones(np.floor_divide(contrast.shape, BLOCK), bool),
     ),
     "new samples": ("learn.take_sample", _nothing),
     "new noise": ("learn.learn_noise", _nothing),

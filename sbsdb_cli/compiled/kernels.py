@@ -5,7 +5,7 @@ loop that it should vectorise casts each intermediate back to the narrowest type
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import update_wrapper
 from pkgutil import resolve_name
@@ -24,7 +24,7 @@ U8_MAX = 255
 COMPILER = "sbsdb_cli.compiled.compiler"
 
 _loading = threading.Lock()
-_unsaid: list[Callable[[str], None]] = []
+_waiting: list[Callable[[bool], None]] = []  # for the first kernel to be missing; told if there is a cache
 
 
 class Deferred:
@@ -65,15 +65,17 @@ class Kernel(Deferred):
         from sbsdb_cli.compiled.cache import CacheFile, entry_of
 
         file = CacheFile(self.function, example)
-        if (code := file.read()) is None:
-            while _unsaid:
-                cached = "once; later runs start at once"
-                uncached = "for this run only; set NUMBA_CACHE_DIR to a writable folder to keep them"
-                _unsaid.pop()(
-                    f"compiling the pixel loops for this machine ({cached if file.folder else uncached})"
-                )
-            file.write(code := resolve_name(f"{COMPILER}:machine_code")(self, example, file.name))
-        return entry_of(code, file.name), example
+        if (code := file.read()) is None and _waiting:
+            _waiting.pop()(file.folder is not None)
+        return entry_of(code or file.read() or self.compile(example), file.name), example
+
+    def compile(self, example: object) -> bytes:
+        """Into the cache too."""
+        from sbsdb_cli.compiled.cache import CacheFile
+
+        file = CacheFile(self.function, example)
+        file.write(code := resolve_name(f"{COMPILER}:machine_code")(self, example, file.name))
+        return code
 
 
 def kernel(function: Function) -> Function:
@@ -92,10 +94,18 @@ def runtime_int(number: int) -> int:
 
 
 @contextmanager
-def announced(say: Callable[[str], None]) -> Iterator[None]:
-    """Call `say` once if anything has to be compiled, and not at all if the cache serves."""
-    _unsaid.append(say)
+def compiling_together(uses: Collection[str], cores: int, say: Callable[[str], None]) -> Iterator[None]:
+    """If a kernel is not in the cache, `say` so once, and compile all that these uses may need."""
+
+    def compile_all(has_cache: bool) -> None:
+        unkept = "for this run only; set NUMBA_CACHE_DIR to a writable folder to keep them"
+        when = "once; later runs start at once" if has_cache else unkept
+        say(f"compiling the pixel loops for this machine ({when})")
+        if has_cache:
+            resolve_name(f"{__package__}.ahead:compile_ahead")(uses, cores)
+
+    _waiting[:] = [compile_all]
     try:
         yield
     finally:
-        _unsaid.clear()
+        _waiting.clear()

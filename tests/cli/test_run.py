@@ -245,8 +245,10 @@ def test_compiling_is_announced_once_and_cached_when_the_package_cannot_be_writt
     environment.pop("NUMBA_CACHE_DIR", None)
     command = [*SBSDB, "run", clip, "--method", "paper", "--out", "m"]
     runs = [
-        subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
-        for _ in range(2)
+        subprocess.run(
+            command + more, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
+        )
+        for more in ([], ["--method", "eigen", "--overlay", "o.mp4"])
     ]
     assert [run.stderr.count("compiling") for run in runs] == [1, 0]
 
