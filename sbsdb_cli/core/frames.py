@@ -148,7 +148,9 @@ class Sound(NamedTuple):
     """The first sound track of a file, and where it lies in the recording."""
 
     file: Path
-    codec: str
     origin: Fraction  # the file's own timestamp of its first frame, in seconds
+    codec: str = ""
+    rate: int = 0
+    channels: int = 0
     start: Fraction = Fraction(0)
     end: Fraction | None = None  # where another file follows

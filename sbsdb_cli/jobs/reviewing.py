@@ -10,6 +10,8 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
 
 from sbsdb_cli.analysis.activity import moments_in
 from sbsdb_cli.analysis.cues import Cue, Cues
@@ -20,6 +22,7 @@ from sbsdb_cli.analysis.result import Result
 from sbsdb_cli.core.calendar import Listed
 from sbsdb_cli.core.errors import InputError, OutputError, reported_as
 from sbsdb_cli.core.frames import Frame
+from sbsdb_cli.jobs.dubbing import add_sound
 from sbsdb_cli.jobs.job import Job
 from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read.backlog import PACKING, RAW_BYTES, Backlog
@@ -130,10 +133,10 @@ class Reviewing:
             )
 
     def _show_all(self, shots: Iterable[tuple[Frame | None, Cue]]) -> None:
-        clips, sounds = self.clips, lambda: self._source.sounds
+        clips = self.clips
         for frame, cue in shots:
             if clips:
-                clips.finish_all_but(cue.shown_in, sounds, self._record)
+                clips.finish_all_but(cue.shown_in, self._add_sound, self._record)
             if frame and clips:
                 clips.show(frame, cue.shown_in)
             if frame and self._reel:
@@ -142,13 +145,16 @@ class Reviewing:
                 with reported_as(OutputError, "the report"):
                     self._cards.show(frame, cue)
         if clips:
-            clips.finish_all_but((), sounds, self._record)
+            clips.finish_all_but((), self._add_sound, self._record)
             clips.remove_stale()
         if self._reel:
             self._write_reel(self._reel.finish())
         if self._cards:
             with reported_as(OutputError, "the report"):
                 self._cards.finish()
+
+    def _add_sound(self, clip: Path, start: Fraction, end: Fraction) -> str | None:
+        return add_sound(clip, self._source.sounds, start, end, start)
 
     def _write_reel(self, frames: Iterator[Frame]) -> None:
         for frame in frames:

@@ -18,7 +18,6 @@ from sbsdb_cli.runtime.process import keep_freed_memory
 from sbsdb_cli.write.kinds import CLIPS, COMPRESSED, KINDS, PLATE, PREVIEW
 from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.record import Record
-from sbsdb_cli.write.sound import add_sound
 
 
 class Tasks:
@@ -89,10 +88,12 @@ class Tasks:
             self._commit()
 
     def _finish_compressed(self, start: Fraction, end: Fraction) -> None:
+        from sbsdb_cli.jobs.dubbing import add_sound
+
         source, name, video = self._source, self._job.outputs[COMPRESSED], self._outputs.close()[COMPRESSED]
         with reported_as(OutputError, name):
             if cause := add_sound(video, source.sounds, start, end, Fraction(0)):
-                raise OutputError(f"{name}: the sound would be lost, as ffmpeg failed on it: {cause}")
+                raise OutputError(f"{name}: the sound would be lost: {cause}")
             before, after = sum(file.stat().st_size for file in source.files), video.stat().st_size
         self.counts |= {"input_bytes": before or None, "compressed_bytes": after}
         self.notes.append(f"compressed{f' from {in_bytes(before)}' * bool(before)} to {in_bytes(after)}")

@@ -41,7 +41,7 @@ def _open(name: str, settings: Settings) -> VideoPass:
 
 
 class RepeatedError(Exception):
-    """A connection has begun just as the last one did, so what is served is a file."""
+    """All has been read: it is a file that begins just as it did before, or a playlist that has ended."""
 
 
 class Connection:
@@ -101,8 +101,10 @@ class Connection:
                     not has_length or video.stream.frames >= UNKNOWN_AVI_LENGTH
                 )
                 may_be_a_file = video.format != "rtsp" and not video.is_timed_by_arrival
+                if earlier_sums and not (self.is_endless or is_playlist):  # as while a camera starts up
+                    raise InputError(f"{self.name}: it answers with a file, and not with its stream")
                 if earlier_sums and (
-                    not self.is_endless or (may_be_a_file and not is_playlist and video.repeats(earlier_sums))
+                    not self.is_endless if is_playlist else may_be_a_file and video.repeats(earlier_sums)
                 ):
                     raise RepeatedError
                 self._reached = earlier_reach if is_playlist else -math.inf

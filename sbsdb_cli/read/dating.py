@@ -10,7 +10,7 @@ from sbsdb_cli.settings.clocks import METADATA, start_time, time_in_name
 
 VIDEO_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date")  # the first has the local time
 SHORTEST_TIME = len("20270104T2200")
-FIRST_YEAR = 1971  # a recorder without a clock writes the start of an epoch
+YEARS = range(1971, 9000)  # a recorder without a clock writes the start of an epoch
 EXIF, ORIGINAL, FRACTION, CHANGED = 0x8769, 0x9003, 0x9291, 0x0132
 
 
@@ -33,6 +33,6 @@ def date_of(file: Path, clock: str, tags: Mapping[str, str] | None = None) -> da
     tags = tags and {key.lower(): text for key, text in tags.items()}
     for text in _exif_times(file) if tags is None else [tags.get(key, "") for key in VIDEO_TAGS]:
         with suppress(ValueError):
-            if len(text) >= SHORTEST_TIME and (found := datetime.fromisoformat(text)).year >= FIRST_YEAR:
+            if len(text) >= SHORTEST_TIME and (found := datetime.fromisoformat(text)).year in YEARS:
                 return found
     raise InputError(f"{file}: its metadata holds no time of day; give --clock a start time or a pattern")

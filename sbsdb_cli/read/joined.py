@@ -22,6 +22,8 @@ from sbsdb_cli.settings.clocks import start_time, step_of
 from sbsdb_cli.settings.options import Settings
 
 LATE_SECONDS = 0.5  # beyond the rounding of its name, by which a recorder may be late to begin a file
+LONGEST_STEP = 2  # seconds to the first frame of a part whose timestamps carry on those of the last
+OVERLAP_SECONDS = 60  # more than this suggests parts in the wrong order
 LONGEST_PART = 86_400  # seconds; a damaged file that declares more is not believed
 GAP_TICK = Fraction(1, 1000)  # in a finer time base, an MP4 could not hold a gap of days
 LISTED = 20  # damaged parts, and warnings
@@ -36,6 +38,9 @@ class _Part:
     gap: float = 0.0
     last_end: Fraction | None = None  # of the last frame, in this part or before it
     end: Fraction | None = None  # later than that, if frames are lost
+    lead: Fraction | None = None  # of the recording's time over the part's own timestamps
+    last_time: Fraction = Fraction(0)
+    fault: str = ""
 
 
 class JoinedSource(RereadableSource):
@@ -90,11 +95,18 @@ class JoinedSource(RereadableSource):
 
     def _place(self, index: int, source: RereadableSource, due: Fraction) -> None:
         part, calendar = self._parts[index], self.info.calendar
+        earlier = self._parts[index - 1] if index else _Part(part.input)
+        if earlier.lead is not None and source.origin is not None:
+            stamped = source.origin + earlier.lead
+            due = stamped if 0 < stamped - earlier.last_time <= LONGEST_STEP else due
         slack = step_of(self.settings.clock or "") + LATE_SECONDS
         name, stated = part.input.label or part.input.name, source.info.calendar.clock_at(0)
+        expected = calendar.clock_at(float(due))
+        if stated and expected and expected.timestamp() - stated.timestamp() > slack + OVERLAP_SECONDS:
+            self._warn(f"{name}: by its clock it comes before {earlier.input.name}; parts go by their names")
         part.start = due + round(calendar.place(float(due), name, stated, slack, slack) / GAP_TICK) * GAP_TICK
-        last_end = self._parts[index - 1].last_end if index else None
-        part.gap = 0.0 if last_end is None else float(part.start - last_end)
+        part.gap = 0.0 if earlier.last_end is None else max(float(part.start - earlier.last_end), 0.0)
+        part.lead = None if source.origin is None else part.start - source.origin
         self.drops_sound |= source.drops_sound
         for sound in source.sounds:
             self._sounds[index] = sound._replace(start=part.start)
@@ -120,12 +132,14 @@ class JoinedSource(RereadableSource):
                     if before + frame.number >= wanted:
                         yield self._in_recording(frame, before, part.start, part.gap)
         except InputError as error:
+            part.fault = str(error)
             if before + (frame.number if frame else 0) + 1 >= wanted:
-                self._faults[index] = str(error)
+                self._faults[index] = part.fault
             declared = (source.info.frame_count or 0) / source.info.rate if source else 0
             end = (part.start or end) + (declared if declared < LONGEST_PART else 0)
         if source and frame and part.start is not None:
             last_end = part.start + (source.length or frame.time + 1 / source.info.rate)
+            part.last_time = part.start + frame.time
             self._warn(*source.warnings)
         part.count, part.end = frame.number if frame else 0, max(end, last_end)
         part.last_end = last_end if frame else earlier.last_end if earlier else None
@@ -158,6 +172,8 @@ class JoinedSource(RereadableSource):
                     if time >= part.start
                     else int(after)
                 )
+                if part.fault and own > part.count and not after:  # reading will stop just short of the break
+                    self._faults[index] = part.fault
                 return before + min(own, part.count + after)
             before += part.count or 0
         return OPEN_END

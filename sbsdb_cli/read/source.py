@@ -97,6 +97,7 @@ class Source(ABC):
 class RereadableSource(Source):
     """A clip that can be read any number of times."""
 
+    origin: Fraction | None = None  # its own timestamp of its first frame, in seconds
     length: Fraction | None = None  # seconds to the end of its last frame, once that is read, if it knows
 
     @cached_property

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -39,10 +40,14 @@ class VideoSource(RereadableSource):
             self._has_usable_stamps = not (is_in_fields or timeline.pace.repeat_ticks)
             if video.container.streams.audio and not settings.fps:
                 decoder = video.container.streams.audio[0].codec_context
+                traits: Any = (
+                    (decoder.name, decoder.sample_rate, decoder.layout.nb_channels) if decoder else ()
+                )
                 origin = max(
                     (self._origin or 0) * self._tick, Fraction(video.container.start_time or 0, av.time_base)
                 )
-                self.sounds = [Sound(self.files[0], decoder.name if decoder else "", origin)]
+                self.sounds = [Sound(self.files[0], origin, *traits)]
+            self.origin = None if self._origin is None or settings.fps else self._origin * self._tick
             self.drops_sound = bool(video.container.streams.audio and settings.fps)
             self.tags = {**video.stream.metadata, **video.container.metadata}
             self._unread = video if stays_open else None
@@ -105,7 +110,8 @@ class VideoSource(RereadableSource):
         ticks = math.ceil(time / self._tick) if after else math.floor(time / self._tick) + 1
         index = self._index_up_to(stamp=self._origin + ticks)
         if index.exact:
-            return index.number_of(min(self._origin + ticks, OPEN_END)) - (not after)
+            number = index.number_of(min(self._origin + ticks, OPEN_END))
+            return (number if number <= index.count else OPEN_END) - (not after)  # a break must still be met
         with self._pass() as video:
             frames = self._timeline.stamped(video, video.decode(ALL_PACKETS))
             later = (number for number, reached, _ in frames if reached > time or (after and reached == time))

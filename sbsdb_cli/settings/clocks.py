@@ -8,6 +8,7 @@ from sbsdb_cli.core.errors import SettingsError
 from sbsdb_cli.settings.parsers import Parser
 
 METADATA = "metadata"
+YEARS = range(1900, 9000)
 DIRECTIVE = re.compile("%(.?)")
 SHAPES = {
     **dict.fromkeys("ymdHIMS", r"\d\d"),
@@ -37,7 +38,8 @@ def time_in_name(pattern: str, name: str) -> datetime:
         try:
             if "%s" in pattern:  # which strptime does not know
                 return datetime.fromtimestamp(int(re.findall(SHAPES["s"], match[0])[0]), UTC)
-            return datetime.strptime(match[0], pattern)
+            if (found := datetime.strptime(match[0], pattern)).year in YEARS:
+                return found
         except ValueError:
             continue
     raise SettingsError(f"{name}: its name holds no time of the form '{pattern}' (see --clock)")
@@ -50,7 +52,7 @@ def _clock(value: object) -> str:
     if (
         not (clock and has_date and SHAPES.keys() >= set(letters))
         or len(set(letters)) < len(letters)
-        or (start and not 1 < start.year < 9000)
+        or (start and start.year not in YEARS)
     ):
         raise ValueError(clock)
     return clock

@@ -7,18 +7,19 @@ asked for, whatever the keyframes and the clock do.
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
 from sbsdb_cli.core.errors import OutputError, reported_as
-from sbsdb_cli.core.frames import ClipInfo, Frame, Sound
+from sbsdb_cli.core.frames import ClipInfo, Frame
 from sbsdb_cli.write.claims import Origin
 from sbsdb_cli.write.kinds import CLIP
 from sbsdb_cli.write.outputs import Outputs
 from sbsdb_cli.write.paths import clip_name
 from sbsdb_cli.write.record import Record
-from sbsdb_cli.write.sound import add_sound
 from sbsdb_cli.write.target import Target
 
+Dubbing = Callable[[Path, Fraction, Fraction], str | None]  # gives a clip its sound, or the cause of failing
 UNUSED = 10**9  # as an index
 LISTED = 1000  # names and warnings, so that a live run's memory is bounded
 
@@ -85,19 +86,17 @@ class Clips:
             clip.outputs.write(replace(frame, time=frame.time - clip.first.time), {CLIP: frame.picture})
             clip.last = frame
 
-    def finish_all_but(
-        self, events: Sequence[int], sounds: Callable[[], Sequence[Sound]], record: Callable[[], Record]
-    ) -> None:
+    def finish_all_but(self, events: Sequence[int], add_sound: Dubbing, record: Callable[[], Record]) -> None:
         for event in [event for event in self._running if event not in events]:
             clip, name = self._running[event], clip_name(self._prefix, self.first_index + event)
             first, last, staged = clip.first, clip.last, clip.outputs.close()[CLIP]
             with reported_as(OutputError, name):
-                cause = add_sound(staged, sounds(), first.time, last.time + 1 / self._info.rate, first.time)
+                cause = add_sound(staged, first.time, last.time + 1 / self._info.rate)
                 if self._copies:
                     shutil.copyfile(staged, clip_name(self._copies, event))
             if cause and len(self.warnings) < LISTED:
                 shown = name if self._is_kept else f"event {event + 1}"
-                self.warnings.append(f"{shown}: it has no sound, as ffmpeg failed on that: {cause}")
+                self.warnings.append(f"{shown}: it has no sound: {cause}")
             if self._is_kept:
                 clip.outputs.commit(
                     replace(record(), first_frame=first.number, frames=last.number - first.number + 1)

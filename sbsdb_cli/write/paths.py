@@ -86,6 +86,10 @@ def check_paths(paths: Mapping[str, str]) -> None:
     """Refuse outputs that are wrong whatever the input."""
     for kind, name in paths.items():
         _check_path(kind, name)
+    if {CLIPS, REPORT} <= paths.keys() and Path(paths[CLIPS]).resolve().is_relative_to(
+        Path(paths[REPORT]).resolve()
+    ):
+        raise SettingsError(f"{paths[REPORT]}: a report has clips of its own; give --clips another folder")
     # Clips are files of their own, so their folder may hold other things.
     places = [(name, Path(name).resolve()) for kind, name in paths.items() if kind != CLIPS]
     for (name, path), (other_name, other) in permutations(places, 2):

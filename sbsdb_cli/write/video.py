@@ -27,6 +27,7 @@ FINEST_TIME_BASE = Fraction(1, 1_000_000)  # MP4's 32-bit durations overflow in 
 FASTEST_RATE = (
     1000  # fps, of .mkv and .avi: FFmpeg's Matroska counts in milliseconds, and its AVI is no finer
 )
+LONGEST_FRAME = 2**31 - 1  # ticks, in an MP4
 LARGEST_RATE_TERM = 100_000
 
 
@@ -81,6 +82,9 @@ class VideoWriter(Writer):
         if self._stream is None:
             self._stream = self._add_stream(picture)
         due = round(frame.time / self._time_base) if self._keeps_times else 0
+        if self._is_quicktime and self._stamp >= 0 and due - self._stamp > LONGEST_FRAME:
+            days = float((due - self._stamp) * self._time_base) / 86_400
+            raise ValueError(f"its format cannot hold the gap of {days:.3g} days before frame {frame.number}")
         self._stamp = max(due, self._stamp + 1)
         picture.pts, picture.time_base = self._stamp, self._time_base
         self._container.mux(self._stream.encode(picture))

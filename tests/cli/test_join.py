@@ -225,6 +225,7 @@ def test_a_joined_result_is_resumed_until_a_part_is_added(sbsdb, parts):
         (["cam", "--reel", "r.mp4"], 2, "--join"),
         (["cam", "--join", "--reel", "r.mkv"], 2, "name a .mp4"),
         (["cam", "--join", "--append", "--out", "e.csv"], 2, "--append is for a live input"),
+        (["cam", "--report", "r", "--clips", "r/c"], 2, "clips of its own"),
         (["-", "--join"], 2, "no parts"),
         (["-", "--clock", "metadata"], 2, "a start time"),
     ],
@@ -237,3 +238,26 @@ def test_a_wrong_request_is_one_line(sbsdb, tmp_path, parts, arguments, status, 
 
 def test_no_part_is_written_over(sbsdb, parts):
     assert sbsdb("run", "cam", "--join", "--out", parts[3], "--overwrite").failed_with(1, "is an input")
+
+
+def test_an_end_beyond_a_break_does_not_hide_it(sbsdb, parts):
+    cut(Path(parts[2]), 0.5)
+    assert sbsdb("events", "cam", "--join", "--end", "7s", "--out", "e.csv").failed_with(
+        1, parts[2], "damaged"
+    )
+    assert sbsdb("events", parts[2], "--end", "4s", "--out", "f.csv").failed_with(1, "damaged")
+
+
+def test_timestamps_that_go_on_from_part_to_part_are_kept(sbsdb):
+    times = np.r_[1000, 1000 + np.tile([100] * 24 + [300], 6).cumsum()[:-1]]
+    for start in range(0, 150, 25):
+        write_video(f"p{start}.ts", FRAMES[start:][:25], options={"bf": "0"}, times=times[start:])
+    assert table(sbsdb("events", "p*.ts", "--join")).start_time.tolist() == [2, 7.4, 12.8]
+
+
+def test_parts_whose_clock_goes_back_are_warned_of(sbsdb):
+    for day in "01-02-2027", "29-01-2027":
+        lossless(f"{day}.mkv", FRAMES[:9])
+    assert (
+        "warning: 29-01-2027.mkv: by its clock" in sbsdb("events", ".", "--join", "--clock", "%d-%m-%Y").err
+    )

@@ -8,6 +8,7 @@ import time
 from datetime import datetime
 from pathlib import Path
 
+import imageio.v3 as iio
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,6 +85,19 @@ def test_an_rtsp_camera_is_reconnected_unless_that_is_turned_off(sbsdb, tmp_path
             for more in (["--reconnect", 0], ["--end", 118])
         )
     assert [(one.status, one.out.count("\n")) for one in (once, thrice)] == [(0, 2), (0, 4)]
+
+
+def test_a_picture_in_place_of_the_stream_is_only_a_failed_attempt(sbsdb):
+    picture = iio.imwrite("<bytes>", visits(1)[0], extension=".jpg")
+    answers = [
+        b"\r\n" + segment(visits(40, 20)),
+        b"Content-Length: %d\r\n\r\n%s" % (len(picture), picture),
+        b"\r\n" + segment(visits(40, 20), 1),
+    ]
+    outcome = watch(
+        sbsdb, lambda _, send: send(b"HTTP/1.0 200 OK\r\n" + answers.pop(0)), "events", "--end", 80
+    )
+    assert (outcome.out.count("\n"), "answers with a file" in outcome.err) == (3, True)
 
 
 def test_a_file_that_states_no_length_is_read_once(sbsdb):

@@ -103,13 +103,39 @@ def test_odd_sizes_and_deep_pixels_are_taken(sbsdb, frames):
     )
 
 
-def test_parts_that_are_days_apart_keep_their_times(sbsdb):
+def test_parts_of_any_kind_and_days_apart_keep_their_times_and_their_sound(sbsdb):
     write_video("silent.mp4", visits(40, 20))
-    for day in "14":
-        ffmpeg("-i", "silent.mp4", "-f", "lavfi", "-i", "sine=d=4", "-c:v", "copy", f"2027010{day}.mp4")
-    outcome = sbsdb("run", "2027*", "--join", "--clock", "%Y%m%d", "--compressed", "c.mp4")
-    assert outcome.status == 0, outcome
-    assert times_of("c.mp4")[39:41] == [3.9, 3 * 86_400]
+    kinds = {
+        "1_000000.mp4": "aac -ar 16000",
+        "1_000004.mkv": "pcm_alaw -ar 8000",
+        "1_000008.ts": "mp2 -ac 2",
+        "4_000000.mp4": "aac",
+    }
+    for name, coding in kinds.items():
+        tone = "aevalsrc='between(t,2,3)*sin(3000*t)':d=4:s=48000"
+        ffmpeg(
+            "-i",
+            "silent.mp4",
+            "-f",
+            "lavfi",
+            "-i",
+            tone,
+            "-c:v",
+            "copy",
+            "-c:a",
+            *coding.split(),
+            f"2027010{name}",
+        )
+    command = "run", "2027*", "--join", "--clock", "%Y%m%d_%H%M%S", "--compressed", "c.mp4"
+    assert sbsdb(*command).status == 0
+    assert times_of("c.mp4")[119:121] == [11.9, 3 * 86_400]
+    with av.open("c.mp4") as video:
+        loud = np.array(
+            [frame.time for frame in video.decode(audio=0) if np.abs(frame.to_ndarray()).max() > 0.3]
+        )
+    np.testing.assert_allclose(loud[np.diff(loud, prepend=0) > 1], [2, 6, 10, 3 * 86_400 + 2], atol=0.08)
+    Path("20270104_000000.mp4").rename("20270304_000000.mp4")
+    assert sbsdb(*command).failed_with(1, "gap of 62 days")
     assert sbsdb("run", "silent.mp4", "--compressed", "silent.mp4", "--overwrite").failed_with(
         1, "is an input"
     )
