@@ -15,7 +15,7 @@ demo: $(VENV)/.core
 	$(BIN)/sbsdb eval out/demo/masks/ sample_videos/street_truth.avi
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto $(ARGS)
 
 test-oldest: $(VENV)/.core
 	$(PYTHON) -m venv --clear $(VENV)/oldest

@@ -223,3 +223,20 @@ def test_a_panorama_past_the_limit_is_refused(sbsdb, tmp_path, monkeypatch):
     path = Flight(COURSES["pan"], 4).film(tmp_path)
     assert sbsdb("background", path, "--out", "all.png").failed_with(1, "flight.mp4", "limit", "--start")
     assert sbsdb("background", path, "--out", "all.png", "--end", "1s").status == 0
+
+
+def test_a_pan_is_followed_through_flashes_that_hide_the_ground():
+    def flashing(time, picture):
+        return np.full_like(picture, 250) if round(20 * time) % 4 == 3 else picture
+
+    flight = Flight(COURSES["pan"], 4, lambda time: (65 * time - 40, 20), retouch=flashing)
+    results = separate(list(flight.frames()), fps=flight.fps, camera="moving")
+    assert flight.f_measure([result.mask for result in results]) > 0.78  # a quarter is lost to the flashes
+
+
+def test_ground_that_a_bump_brings_into_view_is_watched():
+    flight = Flight(
+        lambda time: view(28 * (time > 3)), 9, lambda time: (176, 60 * (time - 7.5)), 10, radius=9
+    )
+    masks = [result.mask for result in separate(list(flight.frames()), fps=flight.fps, priming=2)]
+    assert flight.f_measure(masks, 6.5) > 0.8
