@@ -76,7 +76,7 @@ def test_the_recipes_run(shell):
     Crowd(cars, 2, 15, shape=(720, 800)).film("road.mp4")
     Crowd([Disc(along((0, 160, 240), (3.2, 480, 240)), 16)], 3.25, shape=(480, 640)).film("mouse.mp4")
     for name, frames in {
-        "night/cam_20270104_220000": visits(26, 20),
+        "night/cam_20270104_220000": visits(50, 20)[:26],
         "night/cam_20270104_220003": visits(50, 20)[26:],
         "card/fox": visits(40, 20),
         "card/wind": visits(40),

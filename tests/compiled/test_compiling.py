@@ -109,7 +109,7 @@ def answering(tmp_path):
     script = "import sys, loop; print(loop.answer(), int('numba' not in sys.modules))"
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     return lambda **how: subprocess.check_output(
-        [sys.executable, "-c", script], cwd=tmp_path, env=environment, **how
+        [sys.executable, "-B", "-c", script], cwd=tmp_path, env=environment, **how
     ).split()
 
 
