@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sbsdb_cli.analysis.objects import boxes_of
+from sbsdb_cli.analysis.objects import LEFT, WIDTH, X, Y
 from sbsdb_cli.analysis.result import Result
-from sbsdb_cli.compiled.kernels import i32, kernel
+from sbsdb_cli.compiled.kernels import helper, i32, kernel
+from sbsdb_cli.compiled.lanes import LANES, leading, load, store, where
 from sbsdb_cli.core.frames import Array
+from sbsdb_cli.core.separation import Appearance
 
 BLOCK = 2  # cells a side; the mean of four outlasts noise and a keyframe's new artefacts
 CHROMA_WEIGHT = 2  # as in the default method's distance
@@ -23,8 +25,10 @@ def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving:
     is past its limit, so the ringing around a sharp edge adds little."""
     for box in range(len(boxes)):
         left, top, right, bottom = boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3]
-        changed = 0.0
+        changed, enough = 0.0, EDGE_SHARE * math.sqrt((right - left) * (bottom - top))
         for y in range(top * BLOCK, bottom * BLOCK, BLOCK):
+            if changed > enough:
+                break
             for x in range(left * BLOCK, right * BLOCK, BLOCK):
                 distance = 0
                 for plane in range(len(cells)):
@@ -34,17 +38,39 @@ def find_moving(cells: Array, anchor: Array, limit: Array, boxes: Array, moving:
                             change += i32(cells[plane, row, column]) - anchor[plane, row, column]
                     distance += abs(change) * (CHROMA_WEIGHT if plane else 1)
                 changed += max(distance / (max(limit[y, x], 1) * BLOCK * BLOCK) - 1, 0.0)
-        moving[box] = changed > EDGE_SHARE * math.sqrt((right - left) * (bottom - top))
+        moving[box] = changed > enough
+
+
+@helper
+def _copy_boxes(source: Array, boxes: Array, moving: Array, wanted: bool, target: Array) -> None:
+    for box in range(len(boxes)):
+        left, right = boxes[box, 0] * BLOCK, boxes[box, 2] * BLOCK
+        for plane in range(len(source) * (moving[box] == wanted)):
+            for y in range(boxes[box, 1] * BLOCK, boxes[box, 3] * BLOCK):
+                for x in range(left, right, LANES):
+                    at = (plane * source.shape[1] + y) * source.shape[2] + x
+                    store(target, at, where(leading(right - x), load(source, at), load(target, at)))
 
 
 @kernel
-def copy_boxes(source: Array, boxes: Array, target: Array) -> None:
-    """Between uint8 (planes, rows, columns). `boxes` is int64 (n, 4), in blocks."""
-    for box in range(len(boxes)):
-        for plane in range(len(source)):
-            for y in range(boxes[box, 1] * BLOCK, boxes[box, 3] * BLOCK):
-                for x in range(boxes[box, 0] * BLOCK, boxes[box, 2] * BLOCK):
-                    target[plane, y, x] = source[plane, y, x]
+def follow_motion(
+    table: Array, now: Appearance, anchor: Array, boxes: Array, moving: Array, renewed: Array
+) -> None:
+    """`find_moving` for a table of objects, whose `boxes` are filled in. `renewed` becomes the cells, but for
+    the anchor's where objects rest."""
+    for index in range(len(table)):
+        for axis, origin, cells in (X, now.left, anchor.shape[2]), (Y, now.top, anchor.shape[1]):
+            low, side = table[index, LEFT + axis] - origin, now.cell * BLOCK
+            # A block wider all round, to hold the ground that the object has left.
+            boxes[index, axis] = min(max(math.floor(low / side) - 1, 0), cells // BLOCK)
+            boxes[index, 2 + axis] = min(
+                max(math.ceil((low + table[index, WIDTH + axis]) / side) + 1, 0), cells // BLOCK
+            )
+    find_moving(now.cells, anchor, now.limit, boxes, moving)
+    for at in range(0, renewed.size, LANES):
+        store(renewed, at, load(now.cells, at))
+    _copy_boxes(anchor, boxes, moving, False, renewed)
+    _copy_boxes(now.cells, boxes, moving, True, renewed)
 
 
 class _Motion:
@@ -59,17 +85,8 @@ class _Motion:
         anchor, self._anchor = self._anchor, now.cells
         if anchor is None or now.camera_step is not None or not len(table):  # that finds only what moves
             return np.ones(len(table), bool)
-        boxes = (boxes_of(table) - (now.left, now.top) * 2) / (now.cell * BLOCK)
-        rows, columns = (side // BLOCK for side in now.limit.shape)
-        # A block wider all round, to hold the ground that the object has left.
-        boxes = np.hstack([np.floor(boxes[:, :2]) - 1, np.ceil(boxes[:, 2:]) + 1])
-        boxes = boxes.clip(0, (columns, rows) * 2).astype(np.int64)
-        moving = np.empty(len(boxes), bool)
-        find_moving(now.cells, anchor, now.limit, boxes, moving)
-        if not moving.all():
-            self._anchor = now.cells.copy()
-            copy_boxes(anchor, boxes[~moving], self._anchor)
-            copy_boxes(now.cells, boxes[moving], self._anchor)
+        moving, self._anchor = np.empty(len(table), bool), np.empty_like(anchor)
+        follow_motion(table, now, anchor, np.empty((len(table), 4), int), moving, self._anchor)
         return moving
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sbsdb_cli.analysis.events import TOLERANCE
 from sbsdb_cli.analysis.objects import AREA, HEIGHT, WIDTH, X, Y
+from sbsdb_cli.compiled.kernels import kernel
 from sbsdb_cli.core.frames import Array
 from sbsdb_cli.imaging.warps import mapped
 
@@ -44,6 +45,27 @@ class _Passage:
     unproven_motion: deque[Moment] = field(default_factory=deque)
 
 
+@kernel
+def match_objects(
+    table: Array, known: Array, is_proven: Array, reach: float, least: float, chosen: Array
+) -> None:
+    """For each row of a table of objects in turn, choose the nearest of the `known` rows whose box it
+    touches, a proven one if it can, or else -1. One of more than the `least` area may be `reach` pixels
+    clear of that box. Those that are chosen get NaN for X."""
+    for index in range(len(table)):
+        row, best, nearest = table[index], -1, (True, math.inf)
+        for other in range(len(known)):
+            across, down = abs(row[X] - known[other, X]), abs(row[Y] - known[other, Y])
+            jump = reach * (row[AREA] > least)
+            is_near = across - (row[WIDTH] + known[other, WIDTH]) / 2 <= jump
+            is_near &= down - (row[HEIGHT] + known[other, HEIGHT]) / 2 <= jump
+            if is_near and (not is_proven[other], across + down) < nearest:
+                best, nearest = other, (not is_proven[other], across + down)
+        chosen[index] = best
+        if best >= 0:
+            known[best, X] = math.nan
+
+
 class Passages:
     """Holds each frame back until it is known whether its motion counts."""
 
@@ -68,8 +90,8 @@ class Passages:
             one for one in self._passages if now.time - one.last.time <= LOST_SECONDS + TOLERANCE
         ]
         if len(table) and not self._is_rate_assumed:
-            largest = np.argsort(-table[:, AREA], kind="stable")[:MOST_OBJECTS]
-            self._follow(now, step, table[largest], moving[largest].tolist())
+            largest = (-table[:, AREA]).argsort(kind="stable")[:MOST_OBJECTS]
+            self._follow(now, step, table.take(largest, axis=0), moving[largest].tolist())
         self._count_flashes(last)
         for passage in self._passages:
             self._settle(passage, step)
@@ -94,19 +116,13 @@ class Passages:
         self._shower_area = CLEARLY_LARGER * max(one.row[AREA] for one in self._flashes) if is_shower else 0
 
     def _follow(self, now: Moment, step: float, table: Array, moving: list[bool]) -> None:
-        known = np.array([one.row for one in self._passages]).reshape(-1, table.shape[1])
-        apart = np.abs(table[:, None, X : Y + 1] - known[:, X : Y + 1])
-        gaps = (apart - (table[:, None, WIDTH : HEIGHT + 1] + known[:, WIDTH : HEIGHT + 1]) / 2).max(axis=2)
-        candidates = list(self._passages)
-        jumps = FASTEST * self._size * step * (table[:, AREA, None] > self._shower_area)
-        for row, moves, is_near, distances in zip(
-            table.tolist(), moving, gaps <= jumps, apart.sum(axis=2), strict=True
-        ):
-            near = [index for index in np.flatnonzero(is_near) if candidates[index].last is not now]
-            if near:
-                passage = candidates[
-                    min(near, key=lambda index: (not candidates[index].is_proven, distances[index]))
-                ]
+        known, reach = list(self._passages), FASTEST * self._size * step
+        places = np.array([one.row for one in known], float).reshape(-1, table.shape[1])
+        chosen, is_proven = np.empty(len(table), int), np.array([one.is_proven for one in known], bool)
+        match_objects(table, places, is_proven, reach, float(self._shower_area), chosen)
+        for row, moves, index in zip(table.tolist(), moving, chosen.tolist(), strict=True):
+            if index >= 0:
+                passage = known[index]
             else:
                 self._passages.append(passage := _Passage(row, now, now, row))
             passage.last, passage.row, passage.sightings = now, row, passage.sightings + 1

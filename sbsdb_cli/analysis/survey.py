@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,7 +83,11 @@ class Survey:
 
     def add(self, result: Result) -> Iterator[Entry]:
         frame = result.separation.frame
-        frame = frame if self._keeps_pictures else replace(frame, picture=self._info.first)
+        frame = (
+            frame
+            if self._keeps_pictures
+            else Frame(self._info.first, frame.number, frame.time, frame.file, gap=frame.gap)
+        )
         return map(self._entry, self._tracker.add(frame, result.time, result.blobs, frame.gap))
 
     def finish(self) -> Iterator[Entry]:

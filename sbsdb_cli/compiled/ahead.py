@@ -38,24 +38,26 @@ def _variant(row: Any) -> tuple[Kernel, Any]:
     return resolve_name(row["kernel"]), tuple(map(example_from, row["types"]))
 
 
-def _is_missing(kernel: Kernel, example: Any) -> bool:
-    return CacheFile(kernel.function, example).read() is None
+def _is_missing(row: Any) -> bool:
+    try:
+        kernel, example = _variant(row)
+        return CacheFile(kernel.function, example).read() is None
+    except (AttributeError, ImportError):  # the list is out of date, as while a kernel is being changed
+        return False
 
 
 def work() -> None:
     """Each byte of standard input, which the workers share, is the index of a variant."""
     rows = json.loads(VARIANTS.read_bytes())
     while index := os.read(0, 1):
-        if _is_missing(*(variant := _variant(rows[index[0]]))):  # another run may have been quicker
-            variant[0].compile(variant[1])
+        if _is_missing(rows[index[0]]):  # another run may have been quicker
+            Kernel.compile(*_variant(rows[index[0]]))
 
 
 def compile_ahead(uses: Collection[str], cores: int) -> None:
     """Whatever goes wrong, each kernel is still compiled when it is called."""
     rows = enumerate(json.loads(VARIANTS.read_bytes()))
-    due = [
-        index for index, row in rows if set(row["uses"]).intersection(uses) and _is_missing(*_variant(row))
-    ]
+    due = [index for index, row in rows if set(row["uses"]).intersection(uses) and _is_missing(row)]
     if not due:
         return
     start = os.getpid() % len(due) if cores == 1 else 0  # the workers of a batch thus share the work

@@ -1,7 +1,8 @@
 import numpy as np
 from scipy import ndimage
 
-from sbsdb_cli.analysis import motion, objects, overlay
+from sbsdb_cli.analysis import motion, objects, overlay, passages
+from sbsdb_cli.core.separation import Appearance
 from sbsdb_cli.imaging.components import Components
 from sbsdb_cli.settings.options import Settings
 from sbsdb_cli.write import pixels
@@ -29,7 +30,7 @@ def test_objects_are_the_8_connected_components_within_the_area_limits(random, d
     np.testing.assert_array_equal(mask, kept)
 
 
-@twin_of(motion.find_moving, motion.copy_boxes)
+@twin_of(motion.find_moving, motion.follow_motion)
 def test_a_box_moves_when_enough_of_its_blocks_change(random, dtype):
     rows, columns = grid_shape(random)
     cells = noise(random, (3, rows, columns))
@@ -40,11 +41,30 @@ def test_a_box_moves_when_enough_of_its_blocks_change(random, dtype):
     changed = np.maximum((change[0] + motion.CHROMA_WEIGHT * change[1:].sum(axis=0)) / limit[::2, ::2] - 1, 0)
     parts = [changed[top:bottom, left:right] for left, top, right, bottom in boxes]
     assert moving.tolist() == [part.sum() > motion.EDGE_SHARE * np.sqrt(part.size) for part in parts]
-    expected = anchor.copy()
-    for left, top, right, bottom in 2 * boxes:
-        expected[:, top:bottom, left:right] = cells[:, top:bottom, left:right]
-    motion.copy_boxes(cells, boxes, anchor)
-    np.testing.assert_array_equal(anchor, expected)
+    table, found, renewed = np.zeros((5, 7)), np.empty_like(boxes), np.empty_like(cells)
+    table[:, 2:4], table[:, 4:6] = 4 * boxes[:, :2] + (7, 3), 4 * (boxes[:, 2:] - boxes[:, :2])
+    motion.follow_motion(table, Appearance(cells, limit, 2, 7, 3), anchor, found, moving, renewed)
+    np.testing.assert_array_equal(found, np.add(boxes, (-1, -1, 1, 1)).clip(0, (columns // 2, rows // 2) * 2))
+    expected = cells.copy()
+    for source, chosen in (anchor, ~moving), (cells, moving):
+        for left, top, right, bottom in 2 * found[chosen]:
+            expected[:, top:bottom, left:right] = source[:, top:bottom, left:right]
+    np.testing.assert_array_equal(renewed, expected)
+
+
+@twin_of(passages.match_objects)
+def test_each_object_takes_the_nearest_passage_within_reach(random, dtype):
+    (table, known), is_proven = (
+        random.uniform(0, (99, 99, 1, 1, 40, 40, 9), (2, 8, 7)),
+        random.random(8) < 0.5,
+    )
+    apart = np.abs(table[:, None, :2] - known[:, :2])
+    is_near = (apart - (table[:, None, 4:6] + known[:, 4:6]) / 2).max(axis=2) <= 10 * (table[:, 6:] > 3)
+    costs, chosen = np.where(is_near, apart.sum(axis=2) + 1000 * ~is_proven, np.inf), np.empty(8, int)
+    passages.match_objects(table, known, is_proven, 10.0, 3.0, chosen)
+    for own, index in zip(costs, chosen, strict=True):
+        assert index == (own.argmin() if own.min() < np.inf else -1)
+        costs[:, index] += np.inf if index >= 0 else 0
 
 
 @twin_of(overlay.tint, overlay.outline)

@@ -15,7 +15,7 @@ from sbsdb_cli.analysis.tracking import (
     sharing,
 )
 from sbsdb_cli.analysis.tracking import parameters as tuned
-from sbsdb_cli.analysis.tracking.state import HIDDEN, IN_PIECES, MISSED, NONE, SHARING, WHOLE
+from sbsdb_cli.analysis.tracking.state import HIDDEN, IN_PIECES, MISSED, NONE, SHARING, STATE, WHOLE
 from sbsdb_cli.imaging import strokes
 from tests.crowds import blobs_of
 from tests.twins import any_shape, blobs, noise, twin_of
@@ -32,7 +32,8 @@ def boxes(*rectangles):
 
 def tracks_on(found):
     """Real ones, at rest."""
-    tracks = follower.Follower(SHAPE)._newborn(found.bodies, TICK)
+    tracks, owners = np.zeros(len(found.bodies), STATE), np.full(len(found.bodies), NONE)
+    follower.begin_tracks(found.bodies, owners, 0, 1.0, tracks, found.bodies.copy())
     tracks["is_real"], tracks["sightings"], tracks["age"], tracks["scatter"], tracks["sight"] = (
         1,
         100,
@@ -76,7 +77,8 @@ def test_each_track_takes_the_blob_nearest_to_where_it_is_going(random, dtype):
     )
     tracks["velocity"] = 45 / TICK
     expected = tracks["body"]["place"] + 45
-    seen, owners = matching.matched(tracks, found, TICK)
+    seen, owners = np.zeros(5, bodies.BODY), np.full(4, NONE)
+    matching.assign(*matching.offers_for(tracks, found.bodies, TICK), found[:2], tracks, seen, owners)
     assert owners.tolist() == np.abs(found.bodies["place"][:, None] - expected).argmin(axis=1).tolist()
     assert np.array_equal(seen[owners], found.bodies)
     assert sorted(tracks["sight"]) == [MISSED] + [WHOLE] * 4
@@ -133,6 +135,15 @@ def test_a_track_learns_a_share_of_its_surprise_and_gives_its_row(random, dtype)
     for column, values in enumerate((seen["place"], seen["place"] + seen["corner"], seen["size"])):
         assert rows[:, 2 * column : 2 * column + 2] @ (1, 1j) == pytest.approx(values[is_seen])
     assert rows[:, follower.KEY].tolist() == np.flatnonzero(is_seen).tolist()
+
+
+@twin_of(follower.advance, follower.begin_tracks)
+def test_known_blobs_keep_their_keys_and_a_new_one_gets_the_next(random, dtype):
+    row, following = in_a_row(random), follower.Follower(SHAPE)
+    following._tracks, following.key_count = tracks_on(boxes(*row[:4])), 4
+    rows = following.follow(boxes(*row), TICK)
+    assert rows[:, follower.KEY].tolist() == [0, 1, 2, 3, 4]
+    assert sorted(rows[:4, 2:6].tolist()) + rows[4:, 2:6].tolist() == list(map(list, row))
 
 
 @twin_of(follower.count_due)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sbsdb_cli.analysis.objects import AREA, HEIGHT, LEFT, TOP, WIDTH, X, Y
-from sbsdb_cli.analysis.tracking.bodies import Blobs
+from sbsdb_cli.analysis.tracking.bodies import BODY, Blobs
 from sbsdb_cli.analysis.tracking.learning import learn
 from sbsdb_cli.analysis.tracking.linking import predecessor
-from sbsdb_cli.analysis.tracking.matching import matched
+from sbsdb_cli.analysis.tracking.matching import assign, offers_for
 from sbsdb_cli.analysis.tracking.meetings import mistaken_for, note_meetings
 from sbsdb_cli.analysis.tracking.parameters import (
     COASTING,
@@ -52,6 +52,55 @@ def list_rows(tracks: Array, seen: Array, frame: tuple[int, int], rows: Array) -
 
 
 @kernel
+def begin_tracks(
+    bodies: Array, owners: Array, first_key: int, scatter: float, tracks: Array, seen: Array
+) -> int:
+    """Fill zeroed `tracks`, and `seen`, for the bodies without an owner. Returns their number."""
+    count = 0
+    for blob in range(len(bodies)):
+        if owners[blob] == NONE:
+            track, body = tracks[count], bodies[blob]
+            track.body, track.span, track.last_area, track.scatter = body, body.size, body.area, scatter
+            track.origin = track.trusted_from = track.last = body.place
+            track.key, track.sightings, track.sight, track.company = first_key + count, 1, SHARING, NONE
+            seen[count], count = body, count + 1
+    return count
+
+
+class Room(NamedTuple):
+    """For one frame. All but the last have a place for each track, and then for each blob."""
+
+    tracks: Array
+    seen: Array
+    rows: Array
+    sums: Array
+    owners: Array
+
+
+@kernel
+def advance(
+    offers: tuple[Array, Array],
+    blobs: tuple[Array, Array],
+    tick: float,
+    frame: tuple[int, int],
+    first_key: int,
+    room: Room,
+) -> tuple[int, int]:
+    """The steps after `offers_for`, in a zeroed room but for its old tracks. Returns the numbers of new
+    tracks and of rows."""
+    old, owners = len(offers[1]), room.owners
+    tracks, seen, owners[:] = room.tracks[:old], room.seen[:old], NONE
+    assign(offers[0], offers[1], blobs, tracks, seen, owners)
+    gather_pieces(blobs[0], tick, tracks, seen, owners)
+    share_blobs(owners, blobs, tracks, seen, room.sums)
+    note_meetings(seen, tick, owners, tracks)
+    learn(seen, tick, frame, tracks)
+    scatter = (NEWBORN_SPEED * math.sqrt(frame[0] * frame[1]) * tick) ** 2
+    new = begin_tracks(blobs[0], owners, first_key, scatter, room.tracks[old:], room.seen[old:])
+    return new, list_rows(room.tracks[: old + new], room.seen, frame, room.rows)
+
+
+@kernel
 def count_due(tracks: Array, due: Array) -> int:
     """Mark in the uint8 `due` what each track is due for, and count those that are due for anything."""
     count = 0
@@ -72,46 +121,35 @@ class Amendments(NamedTuple):
     swaps: list[tuple[int, int, float]]  # two that were mixed up in a meeting, and the seconds since it began
 
 
-def _joined(first: Array, second: Array) -> Array:
-    """As bytes: NumPy would match the fields of the two, which is slow."""
-    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(first.dtype)
-
-
 class Follower:
     """Each track has a key. A new one may turn out to carry on an old one, and then takes that one's key."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self._frame, self._size = (shape[1], shape[0]), math.sqrt(shape[0] * shape[1])
+        self._frame = shape[1], shape[0]
         self._tracks, self.key_count = np.zeros(0, STATE), 0
 
     def follow(self, blobs: Blobs, tick: float) -> Array:
         """With the COLUMNS of `list_rows`."""
-        tracks = self._tracks
         if blobs.camera_step is not None:
             self._turn_with(blobs.camera_step)
-        seen, owners = matched(tracks, blobs, tick)
-        gather_pieces(blobs.bodies, tick, tracks, seen, owners)
-        share_blobs(owners, blobs[:2], tracks, seen, np.zeros((len(tracks), SUMS)))
-        note_meetings(seen, tick, owners, tracks)
-        learn(seen, tick, self._frame, tracks)
-        if len(bodies := blobs.bodies.compress(owners == NONE)):
-            self._tracks = tracks = _joined(tracks, self._newborn(bodies, tick))
-            seen = _joined(seen, bodies)
-        rows = np.empty((len(tracks), COLUMNS))
-        return rows[: list_rows(tracks, seen, self._frame, rows)]
+        offers, old = offers_for(self._tracks, blobs.bodies, tick), len(self._tracks)
+        most = old + len(blobs.bodies)
+        room = Room(
+            np.zeros(most, STATE),
+            np.zeros(most, BODY),
+            np.empty((most, COLUMNS)),
+            np.zeros((most, SUMS)),
+            np.empty(most - old, int),
+        )
+        room.tracks[:old].view(np.uint8)[:] = self._tracks.view(
+            np.uint8
+        )  # NumPy would match the fields first
+        new, rows = advance(offers, blobs[:2], tick, self._frame, self.key_count, room)
+        self._tracks, self.key_count = room.tracks[: old + new], self.key_count + new
+        return room.rows[:rows]
 
     def forget(self) -> None:
         self._tracks = self._tracks[:0]
-
-    def _newborn(self, bodies: Array, tick: float) -> Array:
-        born = np.zeros(len(bodies), STATE)
-        born["body"], born["span"] = bodies, bodies["size"]
-        born["scatter"] = (NEWBORN_SPEED * self._size * tick) ** 2
-        born["last_area"], born["company"] = bodies["area"], NONE
-        born["origin"] = born["trusted_from"] = born["last"] = bodies["place"]
-        born["key"], born["sightings"], born["sight"] = self.key_count + np.arange(len(bodies)), 1, SHARING
-        self.key_count += len(bodies)
-        return born
 
     def _turn_with(self, camera_step: Array) -> None:
         """Places stay fixed to the ground."""

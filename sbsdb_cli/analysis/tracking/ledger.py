@@ -43,7 +43,7 @@ class Ledger(NamedTuple):
         return slice(start, start + self.counts[page])
 
     def with_room(self, more: int) -> "Ledger":
-        needed = len(self.counts) * (self.counts.max() + more)
+        needed = len(self.counts) * (self.counts[self.counts.argmax()] + more)
         if needed <= len(self.keys):
             return self
         grown = self._replace(rows=np.zeros((2 * needed, COLUMNS)), keys=np.zeros(2 * needed, int))

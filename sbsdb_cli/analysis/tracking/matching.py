@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sbsdb_cli.analysis.tracking.bodies import Blobs, Body, deviations, gap_between, shift_to_hold, squared
+from sbsdb_cli.analysis.tracking.bodies import Body, deviations, gap_between, shift_to_hold, squared
 from sbsdb_cli.analysis.tracking.parameters import (
     COASTING,
     CRUMB,
@@ -49,8 +49,9 @@ def _first_below(bodies: Array, y: float) -> int:
 
 @kernel
 def propose(bodies: Array, tick: float, tracks: Array, costs: Array, candidates: Array) -> None:
-    """Move the tracks on by `tick` seconds, and list the cheapest bodies for each. `costs` is infinite at
-    first; like the int64 `candidates`, it is (tracks, CANDIDATES)."""
+    """Move the tracks on by `tick` seconds, and list the cheapest bodies for each. Like the int64
+    `candidates`, `costs` is (tracks, CANDIDATES)."""
+    costs[:], candidates[:] = math.inf, NONE
     tallest = widest = 0.0
     for blob in range(len(bodies)):
         tallest, widest = max(tallest, bodies[blob].size.imag), max(widest, bodies[blob].xx + bodies[blob].yy)
@@ -133,11 +134,8 @@ def assign(
             seen[index] = bodies[tracks[index].blob]
 
 
-def matched(tracks: Array, blobs: Blobs, tick: float) -> tuple[Array, Array]:
-    """`seen` and `owners`, as `assign` fills them."""
-    shape = len(tracks), CANDIDATES
-    costs, candidates = np.full(shape, np.inf), np.full(shape, NONE)
-    propose(blobs.bodies, tick, tracks, costs, candidates)
-    seen, owners = np.zeros(len(tracks), blobs.bodies.dtype), np.full(len(blobs.bodies), NONE)
-    assign(costs.argsort(axis=None, kind="stable"), candidates, blobs[:2], tracks, seen, owners)
-    return seen, owners
+def offers_for(tracks: Array, bodies: Array, tick: float) -> tuple[Array, Array]:
+    """`offers` and `candidates`, as `assign` takes them."""
+    costs, candidates = np.empty((len(tracks), CANDIDATES)), np.empty((len(tracks), CANDIDATES), int)
+    propose(bodies, tick, tracks, costs, candidates)
+    return costs.argsort(axis=None, kind="stable"), candidates

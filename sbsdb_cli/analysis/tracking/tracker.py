@@ -59,7 +59,7 @@ class Tracker:
         links, swaps = self._follower.review()
         ledger = self._ledger = self._ledger.with_room(len(rows) + len(links) + 2 * len(swaps))
         enter(rows, self._clock, known_keys, held, ledger)
-        self._real.update(map(int, rows[:, KEY].compress(rows[:, IS_REAL]).tolist()))
+        self._real.update([int(key) for key, is_real in rows[:, KEY : IS_REAL + 1].tolist() if is_real])
         for one, other, seconds in swaps:
             swap(one, other, self._clock - seconds, held, ledger)
         for new, old in links:
