@@ -40,8 +40,12 @@ def _coloured_like(model: Picture, picture: Picture) -> Picture:
 
 def conformed(model: Picture, picture: Picture, converter: Converter) -> Picture:
     """A picture of another file or connection, stored like the first."""
-    traits = ((one.form, one.full_range, one.matrix, one.float_scale) for one in (model, picture))
-    return picture if next(traits) == next(traits) else converter.stored_like(model, picture)
+    is_alike = (picture.full_range, picture.matrix, picture.float_scale) == (
+        model.full_range,
+        model.matrix,
+        model.float_scale,
+    )
+    return picture if is_alike and picture.form == model.form else converter.stored_like(model, picture)
 
 
 class Source(ABC):
