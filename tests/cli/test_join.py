@@ -163,7 +163,7 @@ def test_the_clock_may_come_from_a_videos_metadata(sbsdb, parts):
 def test_photos_are_timed_each_by_its_own_metadata(sbsdb):
     times = ["06:00:00", "06:00:00", "06:00:01", "09:30:00", "09:30:01", "09:30:02"]
     for number, (frame, time) in enumerate(zip(moving_square()[::2], times, strict=True)):
-        (exif := Image.Exif()).get_ifd(0x8769)[0x9003] = f"2027:01:04 {time}"
+        (exif := Image.Exif())[0x8769] = {0x9003: f"2027:01:04 {time}"}
         Image.fromarray(frame).save(f"IMG_{number}.jpg", exif=exif, quality=95)
     events = table(sbsdb("events", ".", "--clock", "metadata"))
     assert events[["start_picture", "end_clock"]].values.tolist() == [
