@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from sbsdb_cli import find_events, separate
-from sbsdb_cli.core.frames import Extent
-from sbsdb_cli.imaging.warps import enlarged
+from sbsdb_cli.core.frames import Extent, Picture
+from sbsdb_cli.imaging.warps import corner_moves, enlarged
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.panorama import mosaic
 from sbsdb_cli.methods.diffusion.panorama.atlas import longest_atlas
+from sbsdb_cli.methods.diffusion.register.anchor import Anchor
 from sbsdb_cli.read import open_source
 from tests.flights import COURSES, WORLD, Flight, swing, view, world
 from tests.support import read_output, write_video
@@ -240,3 +241,17 @@ def test_ground_that_a_bump_brings_into_view_is_watched():
     )
     masks = [result.mask for result in separate(list(flight.frames()), fps=flight.fps, priming=2)]
     assert flight.f_measure(masks, 6.5) > 0.8
+
+
+def test_a_few_specks_on_blank_noisy_ground_show_that_the_camera_has_drifted():
+    random = np.random.default_rng(0)
+    yard = np.full((240, 324), 120.0)
+    for top, left in random.integers(4, (234, 318), (60, 2)):
+        yard[top : top + 2, left : left + 2] = 220
+    first, later = (
+        Picture(((yard[:, left:][:, :320] + random.normal(0, 8, (240, 320))).astype(np.uint8),))
+        for left in (0, 4)
+    )
+    grid = Grid([first], Extent(first.luma.size))
+    warp = Anchor(grid.cells_of(first), grid).warp_to(later.luma)
+    assert np.abs(corner_moves(warp, grid.size).reshape(4, 2) - (-4, 0)).mean() < 1

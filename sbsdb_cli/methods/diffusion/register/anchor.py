@@ -61,8 +61,8 @@ class Anchor:
         if is_in_place(luma, self._luma):
             return IN_PLACE
         fit = align(self._details, Details(luma, self._grid), guess)
-        if not fit.holds:
-            return None if fit.support < SAME_SCENE else IN_PLACE
+        if fit.support < SAME_SCENE:
+            return None
         warp = snapped(fit.warp, self._grid)
         return warp if warp is IN_PLACE or self._helps_everywhere(luma, warp) else IN_PLACE
 
