@@ -41,7 +41,7 @@ def events_in(
     info: ClipInfo,
     on_frame: OnFrame = lambda result, area: None,
 ) -> Iterator[Event]:
-    finder = EventFinder(settings, info.rate, info.rate_assumed)
+    finder = EventFinder(settings, info.first_rate, info.rate_assumed)
     for moment in moments_in(results, settings, info, on_frame):
         yield from finder.add(moment.number, moment.time, moment.moving_area * moment.counts)
     yield from finder.finish()

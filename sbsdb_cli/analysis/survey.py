@@ -63,7 +63,7 @@ class Survey:
     ) -> None:
         self._info, self._places = info, places
         self._keeps_pictures, self._keeps_paths = keeps_pictures, keeps_paths
-        self._interval, self._shape = float(1 / info.rate), info.first.luma.shape
+        self._interval, self._shape = float(1 / info.first_rate), info.first.luma.shape
         self._tracker = Tracker(self._shape, self._interval, settings.count, earlier_tracks)
         self._ground = Ground.of(settings, float(info.pixel_aspect or 1))
         self._lines = np.array([line[1:] for line in places.lines], complex)

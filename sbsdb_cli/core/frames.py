@@ -142,6 +142,12 @@ class ClipInfo:
     is_live: bool = False  # it can be read once only
     has_files: bool = False  # each frame is a file
     calendar: Calendar = field(default_factory=Calendar)
+    opening_rate: Fraction | None = None  # where it varies, so that `rate` is only a mean
+
+    @property
+    def first_rate(self) -> Fraction:
+        """Unlike the mean, it is the same for a recording and for its first part."""
+        return self.opening_rate or self.rate
 
 
 class Sound(NamedTuple):

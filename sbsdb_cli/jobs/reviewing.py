@@ -94,7 +94,7 @@ class Reviewing:
     def _cues_of(self, results: Iterator[Result], on_row: Callable[[Listed], None]) -> Iterator[Cue]:
         """Writes the table as it goes."""
         info, settings = self._source.info, self._job.settings
-        finder = EventFinder(settings, info.rate, info.rate_assumed)
+        finder = EventFinder(settings, info.first_rate, info.rate_assumed)
         for moment in moments_in(results, settings, info, self._note):
             ended = self._list(
                 finder.add(moment.number, moment.time, moment.moving_area * moment.counts), on_row

@@ -25,7 +25,7 @@ class VideoIndex:
     def __init__(self, name: str, first_stamp: int | None, is_enough: Callable[[int, int], bool]) -> None:
         stamps, positions = array("q"), array("q")
         keyframes: list[tuple[int, int]] = []
-        spare = REORDER_DEPTH
+        spare, end = REORDER_DEPTH, 0
         self.exact = first_stamp is not None
         with VideoPass(name) as video:
             # VP8 stores frames that are never shown as packets of their own.
@@ -38,6 +38,7 @@ class VideoIndex:
                 if not packet.is_discard and not (self.exact and stamp < (first_stamp or 0)):
                     stamps.append(stamp)
                     positions.append(position)
+                    end = max(end, stamp + (packet.duration or 0))
                 elif position > REORDER_DEPTH and len(stamps) > REORDER_DEPTH:
                     self.exact &= packet.is_discard  # otherwise the clock started again
                 spare -= is_enough(len(stamps), stamp)
@@ -46,6 +47,7 @@ class VideoIndex:
         order = np.argsort(stamps, kind="stable")
         self.count = len(order)
         self.stamps = np.asarray(stamps)[order]
+        self.lengths = np.diff(self.stamps, append=end)
         self._positions = np.asarray(positions)[order]
         self._keyframes = keyframes
         self.exact &= bool(np.all(np.diff(self.stamps) > 0))

@@ -11,9 +11,11 @@ from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 from sbsdb_cli.core.calendar import Calendar, stamp_fields
 from sbsdb_cli.core.errors import DamagedInputError, InputError
-from sbsdb_cli.core.frames import Frame, Sound
+from sbsdb_cli.core.frames import Array, Frame, Sound
 from sbsdb_cli.filenames.names import Input, counted
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.index import REORDER_DEPTH
@@ -193,6 +195,13 @@ class JoinedSource(RereadableSource):
 
     def _index_of(self, number: int) -> int:
         return bisect.bisect_left(self._counts, number) - 1
+
+    def lengths_of(self, numbers: range) -> Array:
+        lengths = [np.zeros(0)]
+        for index, group in groupby(numbers, self._index_of):
+            source, own = self._sampled(index), [number - self._counts[index] for number in group]
+            lengths.append(source.lengths_of(range(own[0], source.count_up_to(own[-1]) + 1)))
+        return np.concatenate(lengths)
 
     def keyframe_before(self, number: int) -> int:
         source, before = self._sampled(index := self._index_of(number)), self._counts[index]

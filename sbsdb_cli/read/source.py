@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from sbsdb_cli.core.errors import InputError
-from sbsdb_cli.core.frames import ClipInfo, Frame, Picture, Sampling, Sound
+from sbsdb_cli.core.frames import Array, ClipInfo, Frame, Picture, Sampling, Sound
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.settings.options import Settings
 from sbsdb_cli.settings.parsers import Position
@@ -20,6 +20,7 @@ from sbsdb_cli.settings.parsers import Position
 Frames = Generator[Frame, None, None]
 
 OPEN_END = sys.maxsize
+ROUNDING = 1e-6  # seconds
 OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
 
@@ -123,7 +124,7 @@ class RereadableSource(Source):
     def sample(self, sampling: Sampling) -> Frames:
         last = self.span.stop - 1
         if sampling.opening is not None:
-            length = max(sampling.count, math.ceil(sampling.opening * self.info.rate))
+            length = max(sampling.count, self._frames_in_first(sampling.opening))
             last = min(last, self.span.start + length - 1)
             if kept := self._keep(self._span_within(last)):
                 return (kept[place] for place in spread(range(len(kept)), sampling.count))
@@ -131,6 +132,21 @@ class RereadableSource(Source):
         if sampling.opening is not None:
             numbers = self._cheap_stand_ins(numbers)
         return self._checked(self._read_some(numbers))
+
+    def _frames_in_first(self, seconds: float) -> int:
+        """By their own times, as a mean rate would differ between a recording and its first part."""
+        start, most = self.span.start, math.ceil(seconds * self.info.first_rate) + 1
+        while True:
+            numbers = self._span_within(self.count_up_to(start + most - 1))
+            ends = self.lengths_of(numbers).cumsum()
+            count = int(ends.searchsorted(seconds - ROUNDING)) + 1
+            if count <= len(numbers) or len(numbers) < most:
+                return count
+            most *= 2
+
+    def lengths_of(self, numbers: range) -> Array:
+        """The seconds for which each is shown, of frames that have been counted."""
+        return np.full(len(numbers), float(1 / self.info.first_rate))
 
     def pick(self, numbers: list[int]) -> Frames:
         """These ascending frames."""

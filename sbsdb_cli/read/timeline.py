@@ -20,6 +20,7 @@ from sbsdb_cli.settings.parsers import MAX_RATE, MIN_RATE
 
 PACE_SECONDS, MOST_PACE_PACKETS = 1, 256  # of the opening, that the rate is measured over
 FILE_STAMPS, LIVE_STAMPS = 32, 4  # different ones at least; a live input has to be waited for
+STEADY = 0.005  # the share by which rounded timestamps may seem to stray from a steady rate
 RATE_TOLERANCE = Fraction(11, 10)  # a header's rate stands if the timestamps agree within this factor
 
 
@@ -91,6 +92,7 @@ class Timeline:
         self.tick = video.tick if video.tick and is_stamped else 1 / self.own_rate
         aspect, seconds = fraction(video.stream.sample_aspect_ratio), video.declared_seconds()
         count = round(seconds * self.own_rate) if seconds and seconds > 0 else None
+        typical = None if fps else self.pace.typical_rate
         self.info = ClipInfo(
             first=self._framing.picture(Converter(), first),
             rate=fps or self.own_rate,
@@ -98,6 +100,7 @@ class Timeline:
             time_base=1 / fps if fps else min(self.tick, 1 / self.own_rate),
             frame_count=count if video.format == "avi" else video.stream.frames or count,
             pixel_aspect=1 / aspect if aspect and self._framing.orientation.transpose else aspect,
+            opening_rate=typical if typical and abs(typical / self.own_rate - 1) > STEADY else None,
         )
 
     def stamped(

@@ -12,7 +12,7 @@ from typing import Any
 import av
 
 from sbsdb_cli.core.errors import DamagedInputError, InputError, reported_as
-from sbsdb_cli.core.frames import Frame, Sound
+from sbsdb_cli.core.frames import Array, Frame, Sound
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.container import ALL_PACKETS, VideoPass
 from sbsdb_cli.read.faults import Faults
@@ -21,6 +21,7 @@ from sbsdb_cli.read.source import OPEN_END, Frames, RereadableSource
 from sbsdb_cli.read.timeline import Timeline
 from sbsdb_cli.settings.options import Settings
 
+LONGEST_PAUSE = 1  # seconds of the opening that a recorder may spend waiting for motion
 KEPT_BYTES = 50_000_000  # an opening that fits is decoded only once
 
 
@@ -103,6 +104,12 @@ class VideoSource(RereadableSource):
         if self._index is None or last > self._indexed:
             self._index, self._indexed = self._index_up_to(last), last
         return min(self._index.count, last)
+
+    def lengths_of(self, numbers: range) -> Array:
+        if self.settings.fps or not (self._index and self._index.exact):
+            return super().lengths_of(numbers)
+        lengths = self._index.lengths[numbers.start - 1 : numbers.stop - 1] * float(self._tick)
+        return lengths.clip(0, float(max(1 / self.info.first_rate, LONGEST_PAUSE)))
 
     def number_at(self, time: Fraction, after: bool) -> int:
         if self.settings.fps or self._origin is None:

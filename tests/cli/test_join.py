@@ -86,6 +86,18 @@ def test_a_video_that_is_cut_at_its_keyframes_gives_the_same_masks(sbsdb, monkey
         np.testing.assert_array_equal(read_output(f"a.{suffix}"), read_output(f"b.{suffix}"))
 
 
+def test_parts_of_a_video_whose_rate_falls_give_the_tracks_of_the_whole(sbsdb):
+    noisy = (FRAMES + np.random.default_rng(0).normal(0, 4, FRAMES.shape)).astype(np.uint8)
+    times = np.cumsum([0, *[40] * 75, *[200] * 74]).tolist()
+    write_video("whole.mp4", noisy, options={"g": "50", "sc_threshold": "0", "bf": "0"}, times=times)
+    ffmpeg("-i", "whole.mp4", "-c", "copy", "-f", "segment", "-segment_time", 1, "p%d.mp4")
+    for name, *inputs in ("a", "whole.mp4"), ("b", "p?.mp4", "--join"):
+        assert sbsdb("track", *inputs, "--priming", 5, "--out", f"{name}.txt").status == 0
+        assert sbsdb("run", *inputs, "--priming", 5, "--difference", f"{name}.mkv").status == 0
+    assert Path("a.txt").read_text() == Path("b.txt").read_text() != ""
+    np.testing.assert_array_equal(read_output("a.mkv"), read_output("b.mkv"))
+
+
 def test_rows_name_the_file_and_the_time_within_it(sbsdb, parts):
     first = table(sbsdb("events", "cam", "--join", "--clock", "2027-01-04T23:59:57+01:00")).iloc[0]
     assert first.iloc[6:].to_dict() == {
