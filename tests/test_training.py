@@ -33,6 +33,7 @@ def test_the_truth_of_new_scenes_is_what_the_shipped_judge_finds(tmp_path):
                 if str(result.number) in truths
             ]
             truth = np.array([truths[str(result.number)][0] > 127 for result in results])
-        found = np.array([result.mask > 0 for result in results])
+        step = len(results[0].mask) // truth.shape[1]
+        found = np.array([result.mask[::step, ::step] > 0 for result in results])
         overlaps.append(2 * (found & truth).sum() / max(found.sum() + truth.sum(), 1))
     assert np.median(overlaps) > 0.7

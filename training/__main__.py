@@ -25,7 +25,7 @@ ROUNDS = {
     "moving": [(100, 1000), (100, 2000), *[(300, 4500)] * 8],
 }
 JUDGES = [*ROUNDS, "swarm"]
-FURTHER_ROUNDS, FURTHER_PACE = [(150, 1500), *[(260, 5500)] * 4], 0.15  # of the usual learning rate
+FURTHER_ROUNDS, FURTHER_PACE = [(150, 1500), *[(260, 5500)] * 4], 0.25  # of the usual learning rate
 FURTHER_SHARE = 0.6  # of the way from the shipped weights to the new; that scores higher than either
 REMEMBERED_ROUNDS = 12
 SEEDS_APART = 1_000_000  # between the scenes of two runs

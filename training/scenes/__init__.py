@@ -36,11 +36,14 @@ THINNEST = 0.45  # of a pixel; a thing that covers no pixel whole counts where i
 # The share of the scenes that have each. They act in this order.
 GROUNDS = {place: 8, plain: 2.2, card: 1.4}
 BEHIND = {water.water: 0.17, foliage.foliage: 0.22, light.dapples: 0.06, stars.stars: 0.04}
+LARGE = 0.3
+CROWD = 25  # actors
 SUSPENDED = 0.15  # of the scenes on a plain ground
 SWARMING = {plain: 0.33, place: 0.05, card: 0.2}  # of those on each ground, for that judge
 ESCORTS = {
     escorts.reflections: 0.13,
-    escorts.sun_shadows: 0.4,
+    escorts.sun_shadows: 0.36,
+    escorts.low_sun: 0.16,
     escorts.soft_shadows: 0.42,
     escorts.wakes: 0.04,
     escorts.headlights: 0.05,
@@ -52,6 +55,7 @@ IN_FRONT = {
     light.sunshine: 0.1,
     light.lamp: 0.15,
     light.fixtures: 0.07,
+    light.walls: 0.06,
     light.stray_shadows: 0.05,
     light.beam: 0.07,
     dimness.fog: 0.12,
@@ -81,8 +85,9 @@ WITH_THE_CAMERA = {
 }
 
 
-def _share(stage: Stage, make: object, usual: float) -> float:
-    """Animations have few troubles but for changes of light."""
+def _share(stage: Stage, make: object, usual: float, is_crowded: bool) -> float:
+    """Animations have few troubles but for changes of light. Long shadows do most harm in a crowd."""
+    usual *= 3 if is_crowded and make is escorts.low_sun else 1
     return usual * (1.5 if make is light.lamp else 0.4) if stage.is_drawn else usual
 
 
@@ -96,19 +101,23 @@ def make_scene(seed: int, folder: Path, judge: str = "fixed") -> None:
     """Write SEED.mkv, and SEED.npz with the truth of some frames under their numbers."""
     dice, travels = Dice(seed), judge == "moving"
     ground = dice.pick(GROUNDS | {place: 20} if travels else GROUNDS)
-    stage = Stage(
-        dice, TRAVEL_LENGTH if travels else LENGTH, dice.scale(8, 50), ground is not place, ground is card
-    )
+    length, is_large = TRAVEL_LENGTH if travels else LENGTH, ground is not card and dice.chance(LARGE)
+    stage = Stage(dice, length, dice.scale(8, 50), ground is not place, ground is card, is_large)
     stage.ground = ground(stage).clip(1, 270).astype(np.float32)
+    cast = cast_for(stage)
     behind, followers, in_front = (
-        {make: make(stage) for make, share in kinds.items() if dice.chance(_share(stage, make, share))}
+        {
+            make: make(stage)
+            for make, share in kinds.items()
+            if dice.chance(_share(stage, make, share, len(cast) > CROWD))
+        }
         for kinds in (BEHIND, ESCORTS, WITH_THE_CAMERA if travels else IN_FRONT)
     )
     if ground is plain and dice.chance(SUSPENDED):
         behind = {suspension: suspension(stage)}
     elif judge == "swarm" and dice.chance(SWARMING[ground]):
         behind = {swarm: swarm(stage)}
-    cast, travel = cast_for(stage), Travel(stage) if travels else None
+    travel = Travel(stage) if travels else None
     courses = map(sprites_of, travel.seen(cast) if travel else cast)
     shutter = dice.pick({0: 1, dice.between(0.1, 1): 1.3 * (not stage.is_drawn)})
     sense, truths = recording.sensor(stage, dimness.darkness in in_front), {}

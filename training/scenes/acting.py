@@ -1,16 +1,26 @@
 """Drawing the objects into a frame, with the truth of what they cover."""
 
+import math
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from training.scenes.cast import Actor
 from training.scenes.stage import HEIGHT, WIDTH, Array, Shot
+from training.scenes.things.figure import Figure
 
 Box = tuple[slice, slice]
 STRIDE = 0.8  # sizes of an object, for one round of its poses
+
+
+class Actor(NamedTuple):
+    figure: Figure
+    size: float
+    places: Array  # (frames, 2): x and y of its centre
+    zooms: Array | float = 1.0  # by which its size is multiplied in each frame; 0 while it cannot be seen
+    views: Array | None = None  # (frames, 3, 3): from its places to the frame, if the camera travels
 
 
 class Sprite(NamedTuple):
@@ -44,20 +54,32 @@ def sprites_of(actor: Actor) -> Iterator[Sprite | None]:
     views = np.tile(np.eye(3), (len(steps), 1, 1)) if actor.views is None else actor.views
     spots = np.einsum("tij,tj->ti", views[:, :2, :2], actor.places) + views[:, :2, 2]
     moves = np.diff(spots, axis=0, prepend=spots[:1])
-    for place, step, distance, view, spot, move in zip(
-        actor.places, steps, walked, views, spots, moves, strict=True
+    zooms = np.broadcast_to(1 if figure.is_crisp else actor.zooms, len(steps))
+    outside = (np.abs(spots - (WIDTH / 2, HEIGHT / 2)) - (WIDTH / 2, HEIGHT / 2)).max(axis=1)
+    is_near = (zooms > 0) & (outside < 2 * actor.size * np.maximum(zooms, 1))
+
+    @cache
+    def reduced(phase: int, side: int) -> Array:
+        """Warping alone would skip pixels, so that a distant thing would glitter."""
+        return cv2.resize(figure.poses[phase], (side, side), interpolation=cv2.INTER_AREA)
+
+    for is_shown, place, zoom, step, distance, view, move in zip(
+        is_near, actor.places, zooms.tolist(), steps, walked, views, moves, strict=True
     ):
-        if max(np.abs(spot - (WIDTH / 2, HEIGHT / 2)) - (WIDTH / 2, HEIGHT / 2)) > 2 * actor.size:
+        if not is_shown:
             yield None
             continue
-        zoom = float(np.clip(1 + actor.perspective * (place[1] / HEIGHT - 0.6), 0.2, 1.6))
-        pose = figure.poses[int(distance / (STRIDE * actor.size) * len(figure.poses)) % len(figure.poses)]
+        phase = int(distance / (STRIDE * actor.size) * len(figure.poses)) % len(figure.poses)
+        side = len(figure.poses[phase])
+        pose = reduced(phase, max(side >> max(int(-math.log2(zoom)), 0), 1))
         if figure.turns and np.hypot(*step) > 0.02 * actor.size:
             heading = np.arctan2(step[1], step[0])
-        matrix = cv2.getRotationMatrix2D((len(pose) / 2,) * 2, -np.degrees(heading) * figure.turns, zoom)
+        matrix = cv2.getRotationMatrix2D(
+            (len(pose) / 2,) * 2, -np.degrees(heading) * figure.turns, zoom * side / len(pose)
+        )
         matrix[:, 2] += place - len(pose) / 2
         if figure.is_crisp:
-            zoom, matrix = 1, np.column_stack([np.eye(2), np.rint(place - len(pose) / 2)])
+            matrix = np.column_stack([np.eye(2), np.rint(place - len(pose) / 2)])
         foot, matrix = (
             view[:2] @ (place[0], place[1] + zoom * figure.foot, 1),
             view[:2] @ [*matrix, (0, 0, 1)],

@@ -1,13 +1,13 @@
 """Which objects a scene has, and where each is in each frame."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
+from training.scenes.acting import Actor
+from training.scenes.roads import road
 from training.scenes.stage import HEIGHT, WIDTH, Array, Stage
 from training.scenes.things.animals import animal
-from training.scenes.things.figure import Figure
 from training.scenes.things.people import person
 from training.scenes.things.shapes import shape
 from training.scenes.things.specks import speck
@@ -19,12 +19,9 @@ KINDS_ON_PLAIN_GROUND = {person: 1, vehicle: 1, animal: 2, shape: 6}  # arenas a
 MOST_FIGURES = 8  # different ones in a crowd
 
 
-class Actor(NamedTuple):
-    figure: Figure
-    size: float
-    places: Array  # (frames, 2): x and y of its centre
-    perspective: float  # by how much it grows from the top of the frame to the bottom
-    views: Array | None = None  # (frames, 3, 3): from its places to the frame, if the camera travels
+def _nearness(places: Array, perspective: float) -> Array:
+    """The zooms of a thing that grows by `perspective` from the top of the frame to the bottom."""
+    return (1 + perspective * (places[:, 1] / HEIGHT - 0.6)).clip(0.2, 1.6)
 
 
 def _walk(stage: Stage, size: float, speed: float, through: Array, heading: float, is_free: bool) -> Array:
@@ -58,7 +55,8 @@ def _passers_by(stage: Stage) -> Iterator[Actor]:
         figure = (usual_kind if dice.chance(0.75) else dice.pick(kinds))(stage, size)
         heading = dice.pick({0: 1, np.pi: 1, dice.between(0, 2 * np.pi): 1.3}) + dice.normal(0, 0.2)
         speed = (size + 25) * dice.scale(0.006, 0.2)
-        yield Actor(figure, size, _walk(stage, size, speed, _somewhere(stage), heading, True), perspective)
+        path = _walk(stage, size, speed, _somewhere(stage), heading, True)
+        yield Actor(figure, size, path, _nearness(path, perspective))
 
 
 def _traffic(stage: Stage) -> Iterator[Actor]:
@@ -74,7 +72,7 @@ def _traffic(stage: Stage) -> Iterator[Actor]:
             path = _walk(
                 stage, size, speed * dice.scale(0.9, 1.1), lane + dice.normal(0, size / 10, 2), way, False
             )
-            yield Actor(figures[dice.numpy.integers(MOST_FIGURES)], size, path, perspective)
+            yield Actor(figures[dice.numpy.integers(MOST_FIGURES)], size, path, _nearness(path, perspective))
 
 
 def _specks(stage: Stage) -> Iterator[Actor]:
@@ -85,7 +83,7 @@ def _specks(stage: Stage) -> Iterator[Actor]:
         path = _walk(
             stage, size, speed * dice.scale(0.5, 2), _somewhere(stage), dice.between(0, 7), dice.chance(0.5)
         )
-        yield Actor(figures[dice.numpy.integers(len(figures))], size, path, 0)
+        yield Actor(figures[dice.numpy.integers(len(figures))], size, path)
 
 
 def _shoal(stage: Stage) -> Iterator[Actor]:
@@ -94,14 +92,15 @@ def _shoal(stage: Stage) -> Iterator[Actor]:
     figures = [swimmer(stage, size * dice.scale(0.8, 1.25)) for _ in range(MOST_FIGURES)]
     for _ in range(dice.count(2, 4 + 500 / size)):
         path = _walk(stage, size, size * dice.scale(0.008, 0.25), _somewhere(stage), dice.between(0, 7), True)
-        yield Actor(figures[dice.numpy.integers(MOST_FIGURES)], size, path, 0)
+        yield Actor(figures[dice.numpy.integers(MOST_FIGURES)], size, path)
 
 
 def cast_for(stage: Stage) -> list[Actor]:
     groups = stage.dice.pick(
         {
             (_passers_by,): 10,
-            (_traffic,): 5.2 * (not stage.is_drawn),
+            (_traffic,): 4 * (not stage.is_drawn),
+            (road,): 7 * (not stage.is_plain),
             (_specks,): 2.3,
             (_shoal,): 13 * (stage.is_plain and not stage.is_drawn),
             (_passers_by, _specks): 1.5,

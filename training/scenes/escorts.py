@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from training.scenes.acting import Sprite, placed
+from training.scenes.materials import grain
 from training.scenes.stage import COLUMNS, HEIGHT, ROWS, WIDTH, Array, Shot, Stage, blurred, in_rgb
 
 Escort = Callable[[Shot, list[Sprite]], None]
@@ -18,6 +19,19 @@ def _on_the_floor(sprite: Sprite, lean: float, reach: float) -> Array:
     return np.array([[1, -lean, lean * y], [0, -reach, y + reach * y]]) @ np.vstack(
         [sprite.matrix, (0, 0, 1)]
     )
+
+
+def _silhouettes(sprites: list[Sprite], lean: float, reach: float, aside: Array | None = None) -> Array:
+    """How much of each pixel they shade. `aside` is the offset of shadows that are not laid on the floor."""
+    dark = np.zeros((HEIGHT, WIDTH), np.float32)
+    for sprite in sprites:
+        matrix = _on_the_floor(sprite, lean, reach)
+        if aside is not None or not sprite.is_upright:
+            offset = np.array([lean, reach]) / 8 if aside is None else aside
+            matrix = sprite.matrix + np.column_stack([np.zeros((2, 2)), offset * sprite.size])
+        if found := placed(np.ascontiguousarray(sprite.pose[..., 3]), matrix):
+            np.maximum(dark[found[0]], found[1], out=dark[found[0]])
+    return dark
 
 
 def _shadows(stage: Stage, depth: float, softness: float) -> Escort:
@@ -32,17 +46,34 @@ def _shadows(stage: Stage, depth: float, softness: float) -> Escort:
     losses = (1 - depth * sky).tolist()
 
     def cast(shot: Shot, sprites: list[Sprite]) -> None:
-        dark = np.zeros((HEIGHT, WIDTH), np.float32)
-        for sprite in sprites:
-            matrix = _on_the_floor(sprite, lean, reach)
-            if aside is not None or not sprite.is_upright:
-                offset = np.array([lean, reach]) / 8 if aside is None else aside
-                matrix = sprite.matrix + np.column_stack([np.zeros((2, 2)), offset * sprite.size])
-            if found := placed(np.ascontiguousarray(sprite.pose[..., 3]), matrix):
-                np.maximum(dark[found[0]], found[1], out=dark[found[0]])
         side = int(softness * np.median([sprite.size for sprite in sprites])) | 1
-        dark = cv2.blur(cv2.blur(dark, (side, side)), (side, side))
+        dark = cv2.blur(cv2.blur(_silhouettes(sprites, lean, reach, aside), (side, side)), (side, side))
         shot.picture *= cv2.merge([1 - dark * loss for loss in losses])
+
+    return cast
+
+
+def low_sun(stage: Stage) -> Escort:
+    """Warm light that reaches only some of the ground, and slopes most. It brings out a relief, which the
+    long shadows wipe out, and those bend over the slopes."""
+    dice, shape = stage.dice, (HEIGHT, WIDTH)
+    lean, reach = dice.sign() * dice.scale(1.5, 10), dice.sign() * dice.between(0.3, 1.6)
+    slopes = dice.area(dice.between(0.15, 0.7), dice.scale(0.03, 0.5))
+    sunlit = dice.area(dice.between(0.4, 0.99), dice.scale(0.02, 0.4))
+    strength = sunlit * (dice.scale(0.1, 0.7) + slopes * dice.scale(0.15, 1.1))
+    strength *= np.exp(grain(dice, shape) * slopes * dice.between(0.05, 0.45))
+    warmth = 1 + np.float32([dice.between(0.6, 1.3), 0, -0.9]) * np.float32(dice.between(0.1, 1))
+    light = 1 + in_rgb(strength.astype(np.float32)) * warmth
+    stage.ground *= light / np.float32(light.mean() ** 0.7)
+    loss, softness = 1 - 1 / light, dice.scale(0.4, 1.6)
+    depth = dice.between(0, 0.5)  # of a thing, which its outline does not show
+    rise = (slopes + 0.3) * dice.blotches(shape, dice.scale(15, 70)) * np.float32(dice.between(0, 5))
+
+    def cast(shot: Shot, sprites: list[Sprite]) -> None:
+        thickness = int(depth * np.median([sprite.size for sprite in sprites])) | 1
+        dark = cv2.dilate(_silhouettes(sprites, lean, reach), np.ones((thickness, 1), np.uint8))
+        dark = cv2.remap(dark, COLUMNS, ROWS + rise, cv2.INTER_LINEAR)
+        shot.picture *= 1 - in_rgb(blurred(dark, softness)) * loss
 
     return cast
 

@@ -20,6 +20,8 @@ def sensor(stage: Stage, is_dark: bool) -> Callable[[Array], Array]:
     level = dice.scale(1, 12) if is_dark else dice.pick({dice.scale(0.3, 3): 8, dice.scale(3, 9): 1, 0: 0.7})
     if stage.is_drawn:
         softness, sharpening, level = 0, 0, level * dice.chance(0.6)
+    if stage.is_large:
+        softness, sharpening, level = softness * dice.chance(0.25), 0, level * dice.scale(0.15, 0.6)
     size = dice.pick({1: 2, dice.between(1.2, 2.2): 1})
     colouring = dice.between(0, 0.8)
     is_grey = dice.chance(0.45 if stage.is_drawn else 0.2)
@@ -47,18 +49,21 @@ def write(stage: Stage, frames: Iterable[Array], path: Path) -> None:
     codec, quality = dice.pick({"libx264": 6, "mpeg4": 2, "mjpeg": 2}), str(dice.count(2, 10))
     options = {"qmin": quality, "qmax": quality}
     if codec == "libx264":
-        options = {"crf": str(dice.pick({round(dice.between(12, 33)): 8, 1: 1})), "preset": "superfast"}
+        options = {
+            "crf": str(dice.pick({round(dice.between(12, 33 - 5 * stage.is_large)): 8, 1: 1})),
+            "preset": "superfast",
+        }
     if stage.is_drawn and dice.chance(0.5):
         codec, options = "libx264", {"qp": "0", "preset": "ultrafast"}
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, Fraction(dice.count(4, 25)), options)
         encoder = stream.codec_context
-        encoder.width = WIDTH
-        encoder.height = HEIGHT
+        encoder.width, encoder.height = size = (WIDTH << stage.is_large, HEIGHT << stage.is_large)
         encoder.thread_count = 1
         encoder.gop_size = dice.count(10, 150)
         encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for pixels in frames:
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            sized = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
+            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(sized, cv2.COLOR_RGB2YUV_I420), "yuv420p")
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))

@@ -71,6 +71,7 @@ class Stage:
     saturation: float  # levels; how far colours stray from grey
     is_plain: bool  # its ground, and not a street or a room
     is_drawn: bool  # by a computer, so with flat colours and without a lens
+    is_large: bool  # recorded at twice the grid's size, which leaves the cells sharp and clean
     ground: Array = field(init=False)  # float32 RGB: the empty scene
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from training.scenes.cast import KINDS, Actor
+from training.scenes.acting import Actor
+from training.scenes.cast import KINDS
 from training.scenes.materials import clutter, colour, surface
 from training.scenes.stage import COLUMNS, HEIGHT, ROWS, WIDTH, Array, Shot, Stage, blurred, in_rgb
 
@@ -100,4 +101,4 @@ class Travel:
                 [dice.wander(length, 20, 300) for _ in range(2)]
             )
             places = np.einsum("tij,tj->ti", self._back[:, :2], np.column_stack([spots, np.ones(length)]))
-            yield Actor(dice.pick(KINDS)(self._stage, size), size, places, 0, self._views)
+            yield Actor(dice.pick(KINDS)(self._stage, size), size, places, views=self._views)

@@ -11,11 +11,16 @@ SIDES = ((0, 1), (1, 2), (2, 3), (3, 0))
 
 def vehicle(stage: Stage, size: float) -> Figure:
     dice = stage.dice
+    yaw = dice.pick({0: 1, np.pi / 2: 1, dice.between(0, np.pi): 3}) + dice.normal(0, 0.1)
+    return vehicle_from(stage, size, yaw, dice.between(0.05, 0.9), dice.chance(0.12))
+
+
+def vehicle_from(stage: Stage, size: float, yaw: float, pitch: float, is_lorry: bool) -> Figure:
+    """The angles are radians. With both at 0 it is seen from the side, and from the height of the road."""
+    dice = stage.dice
     body, trim = paints(stage, 2)
     glass = np.array([0.9, 1, 1.08]) * dice.pick({dice.scale(12, 70): 3, dice.between(70, 190): 1})
     black, gloss = np.full(3, dice.scale(6, 35)), dice.between(0.75, 1.3, 5)
-    yaw = dice.pick({0: 1, np.pi / 2: 1, dice.between(0, np.pi): 3}) + dice.normal(0, 0.1)
-    pitch = dice.between(0.05, 0.9)
     half_width, waist, roof = dice.between(0.17, 0.23), dice.between(0.16, 0.24), dice.between(0.3, 0.5)
     back, nose = dice.pick({(-0.3, 0.22): 3, (-0.48, 0.28): 2})
     turn = np.array([[np.cos(yaw), -np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]])
@@ -45,5 +50,7 @@ def vehicle(stage: Stage, size: float) -> Figure:
             ring(back + 0.08, nose - 0.12, 0.8 * half_width, roof),
         )
         block(pen, *cabin, glass, True)
+        if is_lorry:
+            block(pen, *(ring(-0.5, 0.15, half_width, height) for height in (0.14, 0.2 + roof)), body, False)
 
     return Figure(drawn(dice, size, draw), foot=0.22 * size)

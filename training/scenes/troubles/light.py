@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from training.scenes.materials import surface
 from training.scenes.stage import COLUMNS, HEIGHT, ROWS, WIDTH, Array, Effect, Shot, Stage, blurred, in_rgb
 
 SHAPE = HEIGHT, WIDTH
@@ -143,3 +144,18 @@ def stray_shadows(stage: Stage) -> Effect:
         shot.picture *= light[:, int(places[shot.index]) :][:, :WIDTH]
 
     return pass_over
+
+
+def walls(stage: Stage) -> Effect:
+    """Blank surfaces that a lamp lights far more than the rest of the room, right up to their edges."""
+    dice, pattern = stage.dice, np.zeros(SHAPE, np.float32)
+    for _ in range(dice.count(1, 4)):
+        wall, middle = np.zeros(SHAPE, np.float32), dice.between(0, (WIDTH, 0.6 * HEIGHT))
+        corners = cv2.boxPoints((tuple(middle), (dice.scale(15, 120), dice.scale(30, 140)), 0))
+        cv2.fillConvexPoly(wall, (corners + dice.normal(0, 3, (4, 2))).astype(np.int32), 1)
+        wall = blurred(wall, 0.6)
+        paint = dice.between(60, 190) + dice.normal(0, 0.2 * stage.saturation, 3)
+        stage.ground += in_rgb(wall) * (paint * surface(dice, SHAPE, dice.scale(0.005, 0.05)) - stage.ground)
+        pattern += wall * (dice.between(0.2, 0.9) + 0.15 * dice.blotches(SHAPE, 60) - pattern)
+    pattern += dice.between(0.05, 0.4) * (1 + 0.5 * dice.blotches(SHAPE, dice.scale(50, 250)))
+    return _lit(stage, pattern * dice.pick({1: 2, -1: 1}), dice.spell(stage.length, dice.scale(1, 6)))
