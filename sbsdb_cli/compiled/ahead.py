@@ -17,6 +17,7 @@ import numpy as np
 
 from sbsdb_cli.compiled.cache import CacheFile
 from sbsdb_cli.compiled.kernels import Kernel
+from sbsdb_cli.runtime.process import tune_for_speed
 
 VARIANTS = Path(__file__).with_name("variants.json")
 WORKER = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import work; work()"
@@ -48,6 +49,7 @@ def _is_missing(row: Any) -> bool:
 
 def work() -> None:
     """Each byte of standard input, which the workers share, is the index of a variant."""
+    tune_for_speed()
     rows = json.loads(VARIANTS.read_bytes())
     while index := os.read(0, 1):
         if _is_missing(rows[index[0]]):  # another run may have been quicker

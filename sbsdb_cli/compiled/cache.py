@@ -75,6 +75,12 @@ def _folder_for(sources: Path) -> Path | None:
     return None
 
 
+def get_ready() -> None:
+    """Do now what the first kernel would, as while the first frames are decoded."""
+    _engine()
+    _compiler_checksums()
+
+
 def _types_of(value: Any) -> object:
     if isinstance(value, np.ndarray):
         return type(value), value.dtype.char, value.dtype.byteorder, value.ndim, value.flags.c_contiguous

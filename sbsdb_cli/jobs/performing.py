@@ -4,19 +4,12 @@ import time
 from contextlib import closing, nullcontext
 
 from sbsdb_cli.compiled.kernels import compiling_together
-from sbsdb_cli.core.frames import Picture
 from sbsdb_cli.filenames.names import counted
 from sbsdb_cli.jobs.job import Job, Observer, Summary
 from sbsdb_cli.jobs.provenance import Provenance
 from sbsdb_cli.pipeline import Analysis
 from sbsdb_cli.read import open_joined, open_source
 from sbsdb_cli.write.kinds import CLIPS
-
-
-def uses_of(job: Job, first: Picture) -> list[str]:
-    """As `compiled/variants.json` names them."""
-    pixels = f"{8 * first.luma.itemsize}-bit {'grey' if len(first.planes) == 1 else 'colour'}"
-    return [f"{'default' if job.settings.method == 'diffusion' else 'published'} {pixels}", job.task]
 
 
 def perform(job: Job, observer: Observer | None = None) -> Summary:
@@ -35,10 +28,13 @@ def perform(job: Job, observer: Observer | None = None) -> Summary:
     with closing(source):
         analysis = Analysis(source, job.settings, job.threads, observer.on_frame)
         with nullcontext() if job.task == "background" else analysis.head_start():
+            from sbsdb_cli.compiled.cache import get_ready
             from sbsdb_cli.jobs.tasks import Tasks
 
+            get_ready()
             tasks = Tasks(job, analysis, provenance, observer)
-            with compiling_together(uses_of(job, source.info.first), analysis.threads, observer.on_message):
+            uses = "default" if job.settings.method == "diffusion" else "published", job.task
+            with compiling_together(uses, analysis.threads, observer.on_message):
                 getattr(tasks, job.task)()
     info = source.info
     height, width = info.first.luma.shape

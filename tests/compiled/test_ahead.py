@@ -7,21 +7,14 @@ from pkgutil import resolve_name
 from sbsdb_cli.compiled import ahead
 from sbsdb_cli.compiled.kernels import Kernel
 from tests.compiled.test_twins import modules_in
-from tests.compiled.variants import COMMANDS, film, path_of, tracking_variants, types_of, variants_in
+from tests.compiled.variants import listing, path_of, types_of
 
 ROWS = json.loads(ahead.VARIANTS.read_text())
 
 
-def listed_for(use):
-    return {(row["kernel"], json.dumps(row["types"])) for row in ROWS if use in row["uses"]}
-
-
 def test_the_list_is_what_the_commands_use(sbsdb):
     """If not, run `make variants`."""
-    film("8-bit colour")
-    for method, commands in COMMANDS.items():
-        assert variants_in(*commands) == listed_for(f"{method} 8-bit colour")
-    assert tracking_variants() == listed_for("track")
+    assert json.loads(listing()) == ROWS
 
 
 def test_each_row_gives_an_example_of_its_types():

@@ -113,16 +113,16 @@ def tracking_variants():
 
 
 def listing():
-    uses = defaultdict(list)
+    uses = defaultdict(set)
     for pixels in PIXELS:
         film(pixels)
         for method, commands in COMMANDS.items():
             for variant in variants_in(*commands):
-                uses[variant].append(f"{method} {pixels}")
+                uses[variant].add(method)
     for variant in tracking_variants():
-        uses[variant].append("track")
+        uses[variant].add("track")
     rows = (
-        {"kernel": kernel, "uses": own, "types": json.loads(types)}
+        {"kernel": kernel, "uses": sorted(own), "types": json.loads(types)}
         for (kernel, types), own in sorted(uses.items())
     )
     return "[\n" + ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows) + "\n]\n"
