@@ -101,7 +101,17 @@ def plate_errors(sequence: Path) -> list[float]:
         totals += frames[number - 1] * is_background
         counts += is_background
     with tempfile.TemporaryDirectory() as folder:
-        run_quietly([*SBSDB, "background", str(input_of(sequence)), "--out", f"{folder}/plate.png"])
+        run_quietly(
+            [
+                *SBSDB,
+                "background",
+                str(input_of(sequence)),
+                "--camera",
+                "fixed",
+                "--out",
+                f"{folder}/plate.png",
+            ]
+        )
         plates = np.atleast_3d(iio.imread(f"{folder}/plate.png")), np.median(frames, axis=0)
     errors = [(plate - totals / np.maximum(counts, 1))[counts[..., 0] > 0] for plate in plates]
     return [figure for error in errors for figure in (np.abs(error).mean(), np.sqrt(np.square(error).mean()))]

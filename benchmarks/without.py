@@ -56,6 +56,7 @@ MECHANISMS: dict[str, tuple[str, object]] = {
         lambda memory: np.median(memory.samples, axis=0).astype(np.uint8),
     ),
     "nearest samples": ("model.scene.Scene.snapshot", _no_samples),
+    "sharpening": ("model.priming._sharpened", lambda projection, _: projection),
     "uncovering": ("model.priming._uncovered", _nothing),
     "shadow depth": ("model.shadows.Shadows.learn", _nothing),
     "frame ahead": ("register.window.Window.ahead", None),

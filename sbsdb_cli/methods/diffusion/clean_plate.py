@@ -24,11 +24,10 @@ def clean_plate(pictures: Sequence[Picture], extent: Extent) -> Picture:
         pictures,
         only_first_scene=False,
     )
-    never_seen = np.all(scene.hidden, axis=0)  # such as a screen that keeps changing: all pictures count
-    totals = [np.zeros(plane.shape, np.uint32) for plane in pictures[0].planes]
-    counts = np.zeros(pictures[0].luma.shape, np.uint16)
-    for view, hidden in zip(scene.views, scene.hidden, strict=True):
-        shown = grid.pixels_of(~hidden | never_seen)
+    totals = [np.zeros(plane.shape) for plane in pictures[0].planes]
+    counts = np.zeros(pictures[0].luma.shape, np.float32)
+    for view, weight in zip(scene.views, scene.weights(), strict=True):
+        shown = grid.pixels_of(weight)
         counts += shown
         aligned = warped_picture(view.picture, view.warp, view.picture)
         for total, plane, step in zip(totals, aligned.planes, PLANE_STEPS, strict=False):

@@ -1,11 +1,11 @@
 """The empty scene, recovered from frames in which objects come and go.
 
-In each tile, the look that most samples share becomes the background. That is wrong wherever something stays
-for most of the time. So the judge is also asked the other way round, whether the background holds an object
-when a sample is taken for the scene, and such samples then replace it there.
+In each tile, the look that most samples share becomes the background, sharpened cell by cell. That is wrong
+wherever something stays for most of the time. So the judge is also asked the other way round, whether the
+background holds an object when a sample is taken for the scene, and such samples then replace it there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from sbsdb_cli.methods.diffusion.judge.case import Case
 from sbsdb_cli.methods.diffusion.judge.layers import EVEN
 from sbsdb_cli.methods.diffusion.judge.network import Judge
 from sbsdb_cli.methods.diffusion.measure.changes import changed_blocks
-from sbsdb_cli.methods.diffusion.measure.evidence import Tolerance, colour_distances, nearest_distances
+from sbsdb_cli.methods.diffusion.measure.evidence import ONE, Tolerance, colour_distances, nearest_distances
 from sbsdb_cli.methods.diffusion.measure.snapshot import Snapshot
 from sbsdb_cli.methods.diffusion.model.memory import Memory
 from sbsdb_cli.methods.diffusion.model.plate import WHOLE, Plate
@@ -30,18 +30,24 @@ from sbsdb_cli.methods.diffusion.parameters import (
     BLUR,
     EXPOSURE_RANGE,
     FEW,
+    MARGIN_FLOOR,
     MEAN_NOISE,
     PASSES,
+    QUIET,
     QUIET_QUANTILE,
+    SHARPNESS,
 )
 from sbsdb_cli.methods.diffusion.register.anchor import Anchor, aligned_with, snapped
 from sbsdb_cli.methods.diffusion.register.exposure import Lighting, in_light_of
 from sbsdb_cli.methods.diffusion.register.travel import is_out_of_reach
-from sbsdb_cli.methods.diffusion.tiles import Shading
+from sbsdb_cli.methods.diffusion.tiles import NEGLIGIBLE, Shading
 
 MOST_VOTERS = 64  # the kernel holds a distance for every pair of them in every tile
 WITNESSES = 2  # one sample may be a stray, as in the search of the memory
 FINE = 4  # steps in a level, to smooth small distances in bytes
+ALIKE = round(2 * MARGIN_FLOOR)  # levels; a sample that is farther from the background shows something else
+# The weight of a hidden cell beside a clear one, by its contrast. It counts only where no view is clear.
+LAST_RESORT = NEGLIGIBLE / (1 + (np.arange(U8_MAX + 1, dtype=np.float32) / (QUIET * ONE)) ** SHARPNESS)
 
 
 class View(NamedTuple):
@@ -109,20 +115,34 @@ def _noise(grid: Grid, distances: Sequence[Array], unreliable: Array | bool = Fa
     return np.where(unreliable | (len(distances) < FEW), np.float32(usual), level)
 
 
+def _sharpened(projection: Array, samples: Sequence[Array]) -> Array:
+    """In dense traffic every sample has something in every tile, so the projection has traces of them all.
+    The median takes its place in the cells where more of the samples bear that out."""
+    median = _quantile(samples, 0.5)
+
+    def misfit(background: Array) -> Array:
+        distances = (np.minimum(colour_distances(cells, background), ALIKE) for cells in samples)
+        return box_mean((sum(distances, np.uint16(0)) * FINE // len(samples)).astype(np.uint8), 1)
+
+    return _where(misfit(median) < misfit(projection), median, projection)
+
+
+def _ground_in(case: Case) -> Array:
+    """Where the sample shows ground, and its background an object."""
+    is_clear, scene = case.verdict < EVEN, case.scene
+    reverse = Case(case.judge, scene.of_picture(case.cells), scene.background)
+    return is_clear & (reverse.verdict_on(changed_blocks(case.evidence.contrast * is_clear)) > EVEN)
+
+
 def _uncovered(judge: Judge, scene: Snapshot, cases: Sequence[Case]) -> Array | None:
     """The background with the objects taken out that it holds, if any. `cases` are the samples against it."""
     totals, counts = np.zeros(scene.background.shape, np.uint16), np.zeros(judge.shape, np.uint16)
     votes = np.zeros(judge.shape, np.uint8)
-    for index, case in enumerate(cases):
-        is_clear = case.verdict < EVEN
-        reverse = Case(judge, scene.of_picture(case.cells), scene.background)
-        shows_ground = is_clear & (
-            reverse.verdict_on(changed_blocks(case.evidence.contrast * is_clear)) > EVEN
-        )
+    for index, (case, shows_ground) in enumerate(zip(cases, judge.map(_ground_in, cases), strict=True)):
         if shows_ground.any():
             # What is not in the first frame has arrived since, so that frame needs no second opinion.
             votes += shows_ground * np.uint8(WITNESSES if index == 0 or len(cases) < FEW else 1)
-            usable = dilated(shows_ground, 2 * BLUR) & is_clear
+            usable = dilated(shows_ground, 2 * BLUR) & (case.verdict < EVEN)
             totals += case.cells * usable
             counts += usable
     region = dilated(votes >= WITNESSES, BLUR) & (counts > 0)
@@ -149,7 +169,7 @@ class EmptyScene:
         nearest = [nearest_distances(cells, ~cells, vote.tiled, none) for cells in self._voters]
         self._nearest = nearest if len(nearest) > 1 else [none]
         self._busy: Array = none > 0
-        self._background = vote.background
+        self._background = _sharpened(vote.background, self._voters)
         scene = Snapshot(vote.background, vote.tiled, self.tolerance(vote.background).limits, Shadows().steps)
         for passes_left in range(PASSES, -1, -1):
             scene = scene.of_picture(self._background)
@@ -157,7 +177,8 @@ class EmptyScene:
             if not passes_left or (uncovered := _uncovered(judge, scene, cases[::step])) is None:
                 break
             self._background = uncovered
-        self.hidden = [case.hidden(grid.cell) for case in cases]
+        self.hidden = list(judge.map(lambda case: case.hidden(grid.cell), cases))
+        self._contrasts = [case.evidence.contrast for case in cases]
         self._busy = 2 * np.add.reduce(self.hidden, dtype=np.uint16) > len(self.hidden)
 
     def tolerance(self, background: Array) -> Tolerance:
@@ -166,9 +187,9 @@ class EmptyScene:
     def samples(self, count: int) -> list[Array]:
         """The views' cells with the objects taken out, repeated if there are too few."""
         ground, least = self._background, np.full(self._grid.shape, U8_MAX, np.uint8)
-        # The background is a mean, with traces of the objects, so the nearest clear view fills in for them.
-        for view, hidden in zip(self.views[:count], self.hidden, strict=False):
-            distance = colour_distances(view.cells, self._background) | hidden * np.uint8(U8_MAX)
+        # The background is a mean, with traces of the objects, so the nearest view fills in for them.
+        for view in self.views[:count]:
+            distance = colour_distances(view.cells, self._background)
             ground, least = _where(distance < least, view.cells, ground), np.minimum(least, distance)
         cleared = [
             _where(hidden, ground, view.cells)
@@ -176,11 +197,16 @@ class EmptyScene:
         ]
         return [cleared[index % len(cleared)] for index in range(count)]
 
+    def weights(self) -> Iterator[Array]:
+        """Of each view's cells, in a mean. Where none is clear, those most like the background count."""
+        for hidden, contrast in zip(self.hidden, self._contrasts, strict=True):
+            yield LAST_RESORT.take(contrast) + ~hidden
+
     def plate(self) -> Plate:
         plate = Plate(self._grid, self.views[0].picture)
         seen = np.zeros(self._grid.shape, np.float32)
-        for view, hidden in zip(self.views, self.hidden, strict=True):
-            seen += ~hidden
+        for view, weight in zip(self.views, self.weights(), strict=True):
+            seen += weight
             aligned = warped_picture(view.picture, view.warp, plate.picture)
-            plate = plate.blended(aligned, (~hidden * (WHOLE / np.maximum(seen, 1) + 0.5)).astype(np.uint8))
+            plate = plate.blended(aligned, (weight * WHOLE / seen + 0.5).astype(np.uint8))
         return plate
