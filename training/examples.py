@@ -25,7 +25,7 @@ from training.scenes import make_scene
 from training.scenes.stage import Dice
 
 CROP = 12  # blocks a side
-CROPS_IN_A_SCENE = 10
+CROPS_IN_A_SCENE = 14
 IGNORED = -1  # as a label; the others run from 0 to SURE
 SURE = 100
 PLAIN_TO_SEE, UNSEEN_SHARE = 12, 0.4  # levels of an object's contrast, and the share of that in the evidence

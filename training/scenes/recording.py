@@ -7,9 +7,23 @@ from pathlib import Path
 import av
 import cv2
 
-from training.scenes.stage import HEIGHT, WIDTH, Array, Stage, blurred, in_rgb
+from training.scenes.stage import HEIGHT, WIDTH, Array, Dice, Stage, blurred, in_rgb
 
 NOISE_MARGIN = 48  # pixels by which one sheet of noise is moved about
+
+
+def _bleeding(dice: Dice) -> Callable[[Array], Array]:
+    """Analogue cameras, and the noise filters of others, let colour spread round a thing and trail it."""
+    across, lag = dice.between(1, 4), dice.pick({0: 1, dice.between(0.2, 0.6): 1})
+    down, last = across * dice.between(0.3, 1), list[Array]()
+
+    def bleed(picture: Array) -> Array:
+        grey = in_rgb(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
+        tint = cv2.GaussianBlur(picture - grey, (0, 0), across, sigmaY=down)
+        last[:] = [cv2.addWeighted(tint, 1 - lag, last[0] if last else tint, lag, 0)]
+        return grey + last[0]
+
+    return bleed
 
 
 def sensor(stage: Stage, is_dark: bool) -> Callable[[Array], Array]:
@@ -30,9 +44,10 @@ def sensor(stage: Stage, is_dark: bool) -> Callable[[Array], Array]:
         for _ in range(3)
     ]
     flicker = dice.scale(0.0003, 0.008) * (not stage.is_drawn)
+    bleed = _bleeding(dice) if not (stage.is_drawn or is_grey) and dice.chance(0.45) else None
 
     def sense(picture: Array) -> Array:
-        picture = blurred(picture, softness)
+        picture = blurred(bleed(picture) if bleed else picture, softness)
         if sharpening:
             picture = cv2.addWeighted(picture, 1 + sharpening, blurred(picture, 1.2), -sharpening, 0)
         sheet, top, left = dice.numpy.integers((len(sheets), NOISE_MARGIN, NOISE_MARGIN))

@@ -63,12 +63,12 @@ def _pave(stage: Stage, camera: Camera, lanes: Array) -> None:
 
 
 def _lane(
-    stage: Stage, camera: Camera, across: float, speed: float, gap: float, walks: bool
+    stage: Stage, camera: Camera, across: float, speeds: Array, gap: float, walks: bool
 ) -> Iterator[Actor]:
-    """`speed` is in cars a frame, away from the camera, and `gap` is the mean one between them."""
+    """`speeds` are cars in each frame, away from the camera, and `gap` is the mean one between them."""
     dice, usual = stage.dice, 2.5 * camera.nearest
     size = min(camera.focus / camera.nearest, LARGEST_FIGURE)
-    yaw, pitch = np.arctan2(usual, across) + np.pi * (speed > 0), np.arctan2(camera.height, usual)
+    yaw, pitch = np.arctan2(usual, across) + np.pi * (speeds.sum() > 0), np.arctan2(camera.height, usual)
 
     def figure() -> tuple[Figure, float]:
         if walks:
@@ -77,7 +77,8 @@ def _lane(
         return vehicle_from(stage, size, yaw, pitch, is_lorry), LORRY if is_lorry else dice.between(0.85, 1.1)
 
     figures = [figure() for _ in range(FIGURES_IN_A_LANE)]
-    driven, start = speed * np.arange(stage.length), -max(speed, 0) * stage.length
+    driven = speeds.cumsum()
+    start = -max(driven[-1], 0)
     while (start := start + 1.3 + dice.numpy.exponential(gap)) < camera.farthest - driven.min():
         (chosen, bulk), along = figures[dice.numpy.integers(len(figures))], start + driven
         is_seen = (along > 0.4 * camera.nearest) & (along < camera.farthest)
@@ -98,7 +99,10 @@ def road(stage: Stage) -> Iterator[Actor]:
     lanes += (WIDTH * dice.between(0.2, 0.8) - vanishing[0]) * camera.nearest / focus - lanes.mean()
     _pave(stage, camera, lanes)
     walks = dice.chance(0.12)
-    speed = dice.scale(0.03, 0.2) if walks else dice.scale(0.1, 0.9)
+    speed = dice.scale(0.03, 0.2) if walks else dice.scale(0.07, 0.8)
     gap = max(dice.scale(2, 16), len(lanes) * camera.farthest / MOST_IN_VIEW)
+    queueing = dice.pick({0: 3, 0.5: 1, 1: 1})
     for across, way in zip(lanes, ways, strict=True):
-        yield from _lane(stage, camera, across, way * speed * dice.scale(0.75, 1.3), gap, walks)
+        halted = dice.spell(stage.length, 6) * dice.chance(queueing)
+        speeds = way * speed * dice.scale(0.75, 1.3) * (1 - halted)
+        yield from _lane(stage, camera, across, speeds, gap, walks)
