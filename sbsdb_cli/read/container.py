@@ -6,7 +6,7 @@ import threading
 import time
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
@@ -220,11 +220,15 @@ class VideoPass:
             elif packet.pts:  # not at 0: a timecode track's one packet claims the whole length
                 self._last_packets[packet.stream_index] = packet
 
-    def decode(self, stretches: Sequence[range]) -> Iterator[av.VideoFrame]:
-        """Decode the packets in these ascending stretches of positions, and pass over the others."""
+    def decode(self, stretches: Sequence[range], wanted: Collection[int] = ()) -> Iterator[av.VideoFrame]:
+        """Decode the packets in these ascending stretches of positions, and pass over the others. If some are
+        `wanted`, frames that those do not depend on may be left out."""
         packets = enumerate(self.packets())
+        may_skip = wanted and self.decoder.name == "h264"  # HEVC's "non-reference" frames can be referred to
         for stretch in stretches:
             for position, packet in packets:
+                if may_skip:
+                    self.decoder.skip_frame = "DEFAULT" if position in wanted else "NONREF"
                 if position in stretch:
                     yield from self._decode(packet)
                 if position == stretch.stop - 1:

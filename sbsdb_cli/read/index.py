@@ -66,6 +66,9 @@ class VideoIndex:
         stamp, position = self._keyframes[place - 1]
         return self.number_of(stamp), position
 
+    def packets_of(self, numbers: list[int]) -> set[int]:
+        return {int(self._positions[number - 1]) for number in numbers}
+
     def stretches_for(self, numbers: list[int]) -> list[range]:
         """The packets to decode for these ascending frames."""
         stretches = [range(1)]  # the first packet may hold the only copy of the codec's parameters

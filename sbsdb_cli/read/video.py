@@ -109,7 +109,7 @@ class VideoSource(RereadableSource):
         if self.settings.fps or not (self._index and self._index.exact):
             return super().lengths_of(numbers)
         lengths = self._index.lengths[numbers.start - 1 : numbers.stop - 1] * float(self._tick)
-        return lengths.clip(0, float(max(1 / self.info.first_rate, LONGEST_PAUSE)))
+        return lengths.clip(0, max(float(1 / self.info.first_rate), LONGEST_PAUSE))
 
     def number_at(self, time: Fraction, after: bool) -> int:
         if self.settings.fps or self._origin is None:
@@ -135,8 +135,12 @@ class VideoSource(RereadableSource):
             if not due:
                 return
             with self._pass() as video:
-                stretches = index.stretches_for(numbers) if index else ALL_PACKETS
-                for stamped in self._timeline.stamped(video, video.decode(stretches), index, numbers[-1]):
+                decoded = (
+                    video.decode(index.stretches_for(numbers), index.packets_of(numbers))
+                    if index
+                    else video.decode(ALL_PACKETS)
+                )
+                for stamped in self._timeline.stamped(video, decoded, index, numbers[-1]):
                     if stamped.number == due[0]:
                         due.popleft()
                         yield self._timeline.frame(converter, stamped)

@@ -219,6 +219,17 @@ def test_the_opening_is_sampled_near_keyframes_when_decoding_is_dear(tmp_path, d
     assert len(decoded) < 60
 
 
+def test_picking_frames_passes_over_those_that_nothing_depends_on(tmp_path):
+    options = {"g": "100", "bf": "3", "b_strategy": "0", "sc_threshold": "0"}
+    source = open_source(str(write_video(tmp_path / "clip.mp4", moving_square(80), options=options)))
+    all_frames, numbers = list(source.frames()), [2, 30, 31, 32, 33, 79]
+    for number, frame in zip(numbers, source.pick(numbers), strict=True):
+        assert (frame.number, frame.time) == (number, all_frames[number - 1].time)
+        np.testing.assert_array_equal(frame.picture.luma, all_frames[number - 1].picture.luma)
+    with VideoPass(source.name) as one_pass:
+        assert len(list(one_pass.decode([range(80)], wanted={79}))) < 50
+
+
 @pytest.mark.parametrize("extra", [[], ["-timecode", "01:00:00:00"]])
 def test_a_cut_quicktime_file_is_damaged_whatever_its_timecode_claims(tmp_path, extra):
     plain = write_video(
