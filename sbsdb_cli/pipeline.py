@@ -15,7 +15,7 @@ from sbsdb_cli.methods.sampling import describe, whole_clip
 from sbsdb_cli.read import Source
 from sbsdb_cli.read.reference import Reference
 from sbsdb_cli.read.regions import places_of, watched_pixels
-from sbsdb_cli.read.source import RereadableSource
+from sbsdb_cli.read.source import Frames, RereadableSource
 from sbsdb_cli.runtime.limits import check_memory, usable_cores
 from sbsdb_cli.runtime.threads import Queue, prepared_ahead, read_ahead, workers, write_behind
 from sbsdb_cli.settings.options import Settings
@@ -66,6 +66,12 @@ class Analysis:
     def _confined(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         return self._confinement.frames(frames) if self._confinement else frames
 
+    def _prepared(self, frames: Frames, method: Method) -> Frames:
+        with closing(frames):
+            for frame in self._confined(frames):
+                method.prepare(frame)
+                yield frame
+
     def _until_damage(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         """End normally at a break, so that the method still gives results for the frames it holds."""
         frame = None
@@ -109,7 +115,7 @@ class Analysis:
         if sampling and sampling.opening is not None:  # first, as the source may keep those frames
             opening = self._opening.result() if self._opening else list(source.sample(sampling))
         expected, self._opening = source.expected_count, None
-        with read_ahead(source.frames(), queue) as frames:
+        with read_ahead(self._prepared(source.frames(), method), queue) as frames:
             if sampling:
                 with (
                     nullcontext(iter(opening))
@@ -119,7 +125,7 @@ class Analysis:
                     reference = self._reference.sample(sampling.count) if self._reference else None
                     method.prime(self._confined(samples), reference and self._confined(reference))
             del opening
-            for found in method.process(self._confined(self._until_damage(frames))):
+            for found in method.process(self._until_damage(frames)):
                 self.first_number = self.first_number or found.frame.number
                 self.count += 1
                 self._on_frame(expected)

@@ -104,6 +104,8 @@ class Frame:
     file: Path | None = None  # that it came from, in an image sequence
     whole: "Frame | None" = None  # that it was cropped from
     gap: float = 0.0  # seconds just before it that are known to be missing from the recording
+    # What a method has worked out as the frame was read, until it takes that up.
+    prepared: dict[object, Array] = field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:

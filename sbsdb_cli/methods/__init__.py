@@ -26,6 +26,9 @@ class Method(Protocol):
     def prime(self, samples: Iterator[Frame], reference: Iterator[Frame] | None) -> None:
         """Learn from the frames that its `Entry` asks for, or from as many of a reference. Called once."""
 
+    def prepare(self, frame: Frame) -> None:
+        """Do whatever can be done ahead of `process`. It is called on the thread that reads."""
+
     def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
         """One for each frame, in order. It may read ahead by its window, or by a second or so."""
 

@@ -24,7 +24,7 @@ from sbsdb_cli.compiled.lanes import (
     minimum,
     store,
 )
-from sbsdb_cli.core.frames import Array, Extent, Picture
+from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
 from sbsdb_cli.imaging.colour import NEUTRAL
 from sbsdb_cli.imaging.levels import Levels
 from sbsdb_cli.imaging.shrinking import row_means, row_sums, shrink_row
@@ -167,6 +167,10 @@ class Grid:
     def _set_band(self, band: Levels) -> None:
         self.band, self._gain = band, fixed_point(U8_MAX / band.width)
         self.unit = (1 << GAIN_BITS) / self._gain  # the picture's levels in one of the grid's
+
+    def cells_in(self, frame: Frame) -> Array:
+        """`cells_of` its picture, unless that has been done as it was read."""
+        return frame.prepared.pop(self) if self in frame.prepared else self.cells_of(frame.picture)
 
     def cells_of(self, picture: Picture) -> Array:
         """uint8 (3, rows, columns), both sides a multiple of BLOCK."""

@@ -1,6 +1,7 @@
 """The default method. A camera may rest, travel and rest again, and each stretch has its own memory."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 
 from sbsdb_cli.core.frames import Array, Extent, Frame, Picture
 from sbsdb_cli.core.separation import Separation, lazy
@@ -24,15 +25,16 @@ class DiffusionMethod:
         settings: Settings,
         first: Picture,
         extent: Extent,
-        pool: object = None,
+        pool: Executor | None = None,
         weights: Array | None = None,
     ) -> None:
         """`weights` replace the shipped ones."""
         assert settings.window
         self._settings, self._extent, self._weights = settings, extent, weights
-        self._window = settings.window
+        self._window, self._pool = settings.window, pool
         self.memory_needed = (SAMPLES + settings.window + 4) * first.nbytes
         self._moved, self._unjudged = Spans(), Spans()
+        self._rest: Rest | None = None
         self._opening: list[Frame] = []
         self._pictures: list[Picture] = []  # that the next scene is learnt from
         self._reference: list[Picture] = []
@@ -51,6 +53,7 @@ class DiffusionMethod:
         return Judge(
             self._grid.shape,
             shipped_weights(self._resting_weights) if self._weights is None else self._weights,
+            self._pool,
         )
 
     @lazy
@@ -63,6 +66,13 @@ class DiffusionMethod:
         self._reference = [frame.picture for frame in reference or ()]
         self._grid = Grid(self._pictures, self._extent)
         self._resting_weights = weights_for(self._pictures, self._grid)
+
+    def prepare(self, frame: Frame) -> None:
+        rest = self._rest
+        if (
+            rest and (grid := rest.scene.grid).cell > 1
+        ):  # a small frame's cells would triple its size in the queue
+            frame.prepared[grid] = grid.cells_of(frame.picture)
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Separation]:
         settings, feed = self._settings, Feed(frames)
@@ -77,11 +87,11 @@ class DiffusionMethod:
                 self._pictures = yield from journey.follow(feed)
                 del journey
             if feed.has_more():
-                rest = Rest(
+                self._rest = Rest(
                     settings, self._extent, self._new_scene(), self._fixed_judge, may_travel, self._moved
                 )
-                self._pictures = yield from rest.follow(feed)
-                self._grid, has_set_off = rest.scene.grid, not self._pictures
+                self._pictures = yield from self._rest.follow(feed)
+                self._grid, self._rest, has_set_off = self._rest.scene.grid, None, not self._pictures
 
     def _sets_off(self, feed: Feed, may_travel: bool) -> bool:
         opening, self._opening = self._opening, []

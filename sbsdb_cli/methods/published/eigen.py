@@ -143,6 +143,9 @@ class EigenMethod:
             )
         return min(rank, int(np.count_nonzero(eigenvalues > NULL * max(eigenvalues[0], 1))))
 
+    def prepare(self, frame: Frame) -> None:
+        pass
+
     def process(self, frames: Iterator[Frame]) -> Iterator[Subtraction]:
         batches = iter(lambda: list(islice(frames, self._batch)), [])
         return chain.from_iterable(mapped(self._pool, self._results, batches, 1))

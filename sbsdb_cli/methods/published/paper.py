@@ -113,6 +113,9 @@ class PaperMethod:
             numbers.append(frame.number)
         self.notes.append(describe(numbers))
 
+    def prepare(self, frame: Frame) -> None:
+        pass
+
     def process(self, frames: Iterator[Frame]) -> Iterator[Subtraction]:
         return (self._subtraction(frame, grey) for frame, grey in self._in_turn(frames))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from sbsdb_cli import separate
 from sbsdb_cli.settings.options import Settings
 from tests.scenes import BLACK, BLUE, RED, WHITE, Scene, Thing, patrol, route
 from tests.support import analyse, planes_of, write_images
@@ -168,3 +169,11 @@ def test_a_short_clip_has_right_masks_from_its_first_frame(tmp_path, count, step
     square = Thing(lambda time: ((40 + 10 * step * time) / 240, 0.5), WHITE, (20 / 240,) * 2)
     scene = Scene([square], count / 10, texture=0.3, is_grey=True)
     assert scene.f_measure(scene.masks(tmp_path)) > 0.95
+
+
+def test_large_frames_that_are_reduced_as_they_are_read_give_the_same_masks_on_any_threads(tmp_path):
+    clip = Scene([Thing(patrol(0.5))], 8, width=640, height=480).film(tmp_path)
+    alone, together = (list(separate(clip, threads=threads, roi="20,10,600,440")) for threads in (1, 4))
+    assert np.array_equal([one.mask for one in alone], [one.mask for one in together])
+    assert alone[-1].mask.any()
+    assert not any(one.separation.frame.prepared for one in together)  # or held frames would hold these too

@@ -1,8 +1,11 @@
 """The judge's weights, laid out for a grid of one size."""
 
 import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -81,8 +84,9 @@ class _Workspace(threading.local):
 class Judge:
     """Any number of threads may use it at once."""
 
-    def __init__(self, shape: tuple[int, ...], weights: Array) -> None:
+    def __init__(self, shape: tuple[int, ...], weights: Array, pool: Executor | None = None) -> None:
         """Both sides of the grid are multiples of BLOCK."""
+        self.map: Callable[..., Iterator[Any]] = pool.map if pool else map  # for work on many cases
         self.shape, (height, width) = shape, shape
         self._shapes = {
             name: ((height >> level) + 2 * PADDING, (width >> level) + 2 * PADDING, channels)

@@ -121,8 +121,8 @@ def _sharpened(projection: Array, samples: Sequence[Array]) -> Array:
     median = _quantile(samples, 0.5)
 
     def misfit(background: Array) -> Array:
-        distances = (np.minimum(colour_distances(cells, background), ALIKE) for cells in samples)
-        return box_mean((sum(distances, np.uint16(0)) * FINE // len(samples)).astype(np.uint8), 1)
+        distances = np.stack([colour_distances(cells, background) for cells in samples]).clip(0, ALIKE)
+        return box_mean((distances.sum(axis=0, dtype=np.uint16) * FINE // len(samples)).astype(np.uint8), 1)
 
     return _where(misfit(median) < misfit(projection), median, projection)
 

@@ -50,7 +50,7 @@ class Window:
 
     def push(self, frame: Frame, scene: Scene) -> None:
         memory, grid = scene.memory, scene.grid
-        as_filmed = grid.cells_of(frame.picture)
+        as_filmed = grid.cells_in(frame)
         found = scene.anchor.warp_to(as_filmed[0], self.views[-1].warp if self.views else IN_PLACE)
         warp = IN_PLACE if found is None else found
         aligned = aligned_with(memory.background, as_filmed, warp, grid)
