@@ -43,7 +43,7 @@ SWARMING = {plain: 0.33, place: 0.05, card: 0.2}  # of those on each ground, for
 ESCORTS = {
     escorts.reflections: 0.13,
     escorts.sun_shadows: 0.36,
-    escorts.low_sun: 0.16,
+    escorts.low_sun: 0.2,
     escorts.soft_shadows: 0.42,
     escorts.wakes: 0.04,
     escorts.headlights: 0.05,
@@ -87,7 +87,7 @@ WITH_THE_CAMERA = {
 
 def _share(stage: Stage, make: object, usual: float, is_crowded: bool) -> float:
     """Animations have few troubles but for changes of light. Long shadows do most harm in a crowd."""
-    usual *= 3 if is_crowded and make is escorts.low_sun else 1
+    usual *= 3.5 if is_crowded and make is escorts.low_sun else 1
     return usual * (1.5 if make is light.lamp else 0.4) if stage.is_drawn else usual
 
 

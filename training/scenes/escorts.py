@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from training.scenes.acting import Sprite, placed
-from training.scenes.materials import grain
+from training.scenes.materials import grain, surface
 from training.scenes.stage import COLUMNS, HEIGHT, ROWS, WIDTH, Array, Shot, Stage, blurred, in_rgb
 
 Escort = Callable[[Shot, list[Sprite]], None]
@@ -54,24 +54,29 @@ def _shadows(stage: Stage, depth: float, softness: float) -> Escort:
 
 
 def low_sun(stage: Stage) -> Escort:
-    """Warm light that reaches only some of the ground, and slopes most. It brings out a relief, which the
-    long shadows wipe out, and those bend over the slopes."""
+    """Warm light that reaches only some of the ground, and grassy slopes most. It brings out a relief, which
+    the shadows wipe out. Those are long on the level, and stand up on the slopes."""
     dice, shape = stage.dice, (HEIGHT, WIDTH)
     lean, reach = dice.sign() * dice.scale(1.5, 10), dice.sign() * dice.between(0.3, 1.6)
     slopes = dice.area(dice.between(0.15, 0.7), dice.scale(0.03, 0.5))
+    if dice.chance(0.6):
+        grass = dice.between((0.6, 1, 0.5), (1.05, 1, 0.9)) * dice.between(55, 125)
+        stage.ground += in_rgb(slopes) * (grass * surface(dice, shape, dice.scale(0.02, 0.15)) - stage.ground)
     sunlit = dice.area(dice.between(0.4, 0.99), dice.scale(0.02, 0.4))
-    strength = sunlit * (dice.scale(0.1, 0.7) + slopes * dice.scale(0.15, 1.1))
+    strength = sunlit * (dice.scale(0.05, 0.6) + slopes * dice.scale(0.25, 1.1))
     strength *= np.exp(grain(dice, shape) * slopes * dice.between(0.05, 0.45))
     warmth = 1 + np.float32([dice.between(0.6, 1.3), 0, -0.9]) * np.float32(dice.between(0.1, 1))
     light = 1 + in_rgb(strength.astype(np.float32)) * warmth
-    stage.ground *= light / np.float32(light.mean() ** 0.7)
+    stage.ground *= light / np.float32(light.mean() ** 0.5)
     loss, softness = 1 - 1 / light, dice.scale(0.4, 1.6)
     depth = dice.between(0, 0.5)  # of a thing, which its outline does not show
     rise = (slopes + 0.3) * dice.blotches(shape, dice.scale(15, 70)) * np.float32(dice.between(0, 5))
+    aside, steep = np.array([-lean * dice.between(0.15, 0.4), 0]), slopes * dice.chance(0.6)
 
     def cast(shot: Shot, sprites: list[Sprite]) -> None:
         thickness = int(depth * np.median([sprite.size for sprite in sprites])) | 1
         dark = cv2.dilate(_silhouettes(sprites, lean, reach), np.ones((thickness, 1), np.uint8))
+        dark += steep * (_silhouettes(sprites, lean, reach, aside) - dark)
         dark = cv2.remap(dark, COLUMNS, ROWS + rise, cv2.INTER_LINEAR)
         shot.picture *= 1 - in_rgb(blurred(dark, softness)) * loss
 
