@@ -47,7 +47,7 @@ def _somewhere(stage: Stage) -> Array:
 def _passers_by(stage: Stage) -> Iterator[Actor]:
     dice = stage.dice
     kinds = {shape: 1.0} if stage.is_drawn else KINDS_ON_PLAIN_GROUND if stage.is_plain else KINDS
-    usual_size = dice.pick({dice.scale(9, 60): 4, dice.scale(50, 280): 5, dice.scale(200, 420): 0.7})
+    usual_size = dice.pick({dice.scale(9, 60): 3, dice.scale(50, 280): 5, dice.scale(200, 420): 2})
     usual_kind = dice.pick(kinds)
     perspective = dice.pick({0: 1, dice.between(0.2, 1): 1})
     for _ in range(dice.count(1, 3 + 250 / usual_size)):
@@ -98,9 +98,9 @@ def _shoal(stage: Stage) -> Iterator[Actor]:
 def cast_for(stage: Stage) -> list[Actor]:
     groups = stage.dice.pick(
         {
-            (_passers_by,): 10,
+            (_passers_by,): 13,
             (_traffic,): 4 * (not stage.is_drawn),
-            (road,): 7 * (not stage.is_plain),
+            (road,): 6 * (not stage.is_plain),
             (_specks,): 2.3,
             (_shoal,): 13 * (stage.is_plain and not stage.is_drawn),
             (_passers_by, _specks): 1.5,
