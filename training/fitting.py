@@ -44,7 +44,7 @@ def _batch(crops: Sequence[Examples], random: np.random.Generator) -> Examples:
         count += len(chosen[-1].labels)
     blocks, planes, labels = map(np.concatenate, zip(*chosen, strict=True))
     blocks.flat[np.flatnonzero(blocks)[BATCH:]] = False
-    return Examples(blocks, planes[:BATCH], labels[:BATCH])
+    return Examples(blocks, planes[:BATCH].astype(np.float32), labels[:BATCH])  # PyTorch is slow at this cast
 
 
 def loss_of(odds: Tensor, blocks: Tensor, planes: Tensor, labels: Tensor) -> Tensor:

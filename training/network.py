@@ -44,15 +44,22 @@ def _parted(whole: Tensor, places: Tensor, side: int) -> Tensor:
     return blocks.reshape(-1, side, side, channels).index_select(0, places)
 
 
-def _convolved(layer: Layer, tap: Tap, values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
-    """Channels come last."""
+def _convolved(tap: Tap, whole: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+    """For a tap of 3×3. Channels come last."""
     kernel = weights.reshape(len(weights), tap.side, tap.side, -1).permute(0, 3, 1, 2)
-    values = values.permute(0, 3, 1, 2)
-    stride, padding = 2 if tap.side == 2 else 1, tap.dilation if tap.side == 3 else 0
-    result = functional.conv2d(values, kernel, bias, stride, padding, tap.dilation)
-    if LAYERS[tap.layer].level > layer.level:
-        result = functional.interpolate(result, scale_factor=2)
+    result = functional.conv2d(whole.permute(0, 3, 1, 2), kernel, bias, 1, tap.dilation, tap.dilation)
     return result.permute(0, 2, 3, 1)
+
+
+def _multiplied(tap: Tap, values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+    """For a tap whose squares do not overlap, a product of matrices is faster than a convolution."""
+    count, side = len(values), values.shape[1] // tap.side
+    squares = values.reshape(count, side, tap.side, side, -1).transpose(2, 3)
+    return functional.linear(squares.reshape(count, side, side, -1), weights, bias)
+
+
+def _doubled(values: Tensor) -> Tensor:
+    return functional.interpolate(values.permute(0, 3, 1, 2), scale_factor=2).permute(0, 2, 3, 1)
 
 
 class Network(nn.Module):
@@ -77,12 +84,12 @@ class Network(nn.Module):
             total, bias = None, self.biases[name].to(planes.dtype)
             for tap, weights in zip(layer.taps, matrix.to(planes.dtype).split(widths, dim=1), strict=True):
                 if tap.side == 3:  # it reads across the borders of the blocks
-                    whole = _convolved(
-                        layer, tap, _joined(values[tap.layer], places, blocks.shape), weights, bias
-                    )
+                    whole = _convolved(tap, _joined(values[tap.layer], places, blocks.shape), weights, bias)
                     part = _parted(whole, places, BLOCK >> layer.level)
                 else:
-                    part = _convolved(layer, tap, values[tap.layer], weights, bias)
+                    part = _multiplied(tap, values[tap.layer], weights, bias)
+                if LAYERS[tap.layer].level > layer.level:
+                    part = _doubled(part)
                 total, bias = part if total is None else total + part, None
             values[name] = total if name == "odds" else total.relu()
         return values["odds"].reshape(-1, 4, 4, 4, 4).transpose(2, 3).reshape(-1, BLOCK, BLOCK).float()
