@@ -15,6 +15,7 @@ from training.scenes.grounds.plain import plain
 from training.scenes.stage import HEIGHT, WIDTH, Array, Dice, Shot, Stage
 from training.scenes.things.suspension import suspension
 from training.scenes.things.swarm import swarm
+from training.scenes.things.throng import throng
 from training.scenes.travel import Travel
 from training.scenes.troubles import (
     controls,
@@ -39,6 +40,7 @@ BEHIND = {water.water: 0.17, foliage.foliage: 0.22, light.dapples: 0.06, stars.s
 LARGE = 0.3
 CROWD = 25  # actors
 SUSPENDED = 0.15  # of the scenes on a plain ground
+THRONGED = 0.05
 SWARMING = {plain: 0.33, place: 0.05, card: 0.2}  # of those on each ground, for that judge
 ESCORTS = {
     escorts.reflections: 0.13,
@@ -117,6 +119,8 @@ def make_scene(seed: int, folder: Path, judge: str = "fixed") -> None:
         behind = {suspension: suspension(stage)}
     elif judge == "swarm" and dice.chance(SWARMING[ground]):
         behind = {swarm: swarm(stage)}
+    elif not travels and dice.chance(THRONGED):
+        behind = {throng: throng(stage)}
     travel = Travel(stage) if travels else None
     courses = map(sprites_of, travel.seen(cast) if travel else cast)
     shutter = dice.pick({0: 1, dice.between(0.1, 1): 1.3 * (not stage.is_drawn)})
