@@ -22,7 +22,7 @@ from sbsdb_cli.methods.diffusion.parameters import (
     SAMPLES,
 )
 from sbsdb_cli.methods.diffusion.register.parameters import LEAST_TRAVEL
-from sbsdb_cli.methods.diffusion.register.travel import Course, is_out_of_reach, length_of
+from sbsdb_cli.methods.diffusion.register.travel import Course, is_blank, is_out_of_reach, length_of
 from sbsdb_cli.methods.diffusion.register.window import Window
 from sbsdb_cli.methods.diffusion.tiles import empty_tiles
 from sbsdb_cli.settings.options import Settings
@@ -90,9 +90,11 @@ class Rest:
         has_set_off = (newest.warp is not IN_PLACE and is_out_of_reach(newest.moves)) or bool(
             lean and lean.seconds >= LASTING_SECONDS and lean.keeps_going
         )
-        if has_set_off and lean:
+        if not has_set_off or is_blank(newest.as_filmed, self.scene.grid):
+            return False
+        if lean:
             self._moved.add(lean.first_number, self._window.views[0].frame.number)
-        return has_set_off
+        return True
 
     def _is_cut(self) -> bool:
         return not any(view.lighting.shows_the_scene for view in self._window.views)

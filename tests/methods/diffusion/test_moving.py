@@ -255,3 +255,23 @@ def test_a_few_specks_on_blank_noisy_ground_show_that_the_camera_has_drifted():
     grid = Grid([first], Extent(first.luma.size))
     warp = Anchor(grid.cells_of(first), grid).warp_to(later.luma)
     assert np.abs(corner_moves(warp, grid.size).reshape(4, 2) - (-4, 0)).mean() < 1
+
+
+@pytest.mark.parametrize("seed", [0, 5, 9])
+def test_a_few_movers_on_blank_ground_are_not_taken_for_a_moving_camera(seed):
+    random, (rows, columns) = np.random.default_rng(seed), np.mgrid[:240, :320]
+    count, radius = random.integers(2, 7), random.choice([2, 3, 4, 7, 12])
+    starts = random.uniform((30, 30), (290, 210), (count, 2))
+    steps = random.normal(0, random.choice([0.4, 1]), (count, 2))
+    truths = np.array(
+        [
+            np.any([np.hypot(columns - x, rows - y) <= radius for x, y in starts + steps * index], axis=0)
+            for index in range(50)
+        ]
+    )
+    frames = np.where(truths, 40, 180).astype(np.uint8)
+    auto, fixed = (
+        [one.mask for one in separate(frames, fps=10, camera=camera)] for camera in ("auto", "fixed")
+    )
+    assert np.array_equal(auto, fixed)
+    assert np.array(auto)[truths].mean() > 200

@@ -22,6 +22,7 @@ NEGLIGIBLE_MOVE = 0.35  # less is left alone, as resampling would only blur the 
 TILE_NOISE = 10.0  # squared levels; a warp mends or spoils a tile if it halves or doubles more than this
 SPREAD = 0.4  # of the frame's width and height, for the tiles that a warp mends
 SHAKE_REACH = 32  # a view that is farther from the scene has travelled
+LEAST_DETAIL = 0.15  # the share of the tiles that must have some, for a view to tell of travel
 LEAST_TRAVEL = 1.0  # in each third of a course, in one direction
 LEAST_SPEED = 2.3  # in a second; slower drift is followed at rest
 STEADINESS = 2.5  # times the scatter within a third of a course; an even pan has 4

@@ -8,7 +8,15 @@ from sbsdb_cli.core.frames import Array, Frame
 from sbsdb_cli.imaging.warps import IN_PLACE, NO_MOVES, corner_moves
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.register.anchor import Anchor
-from sbsdb_cli.methods.diffusion.register.parameters import LEAST_SPEED, LEAST_TRAVEL, SHAKE_REACH, STEADINESS
+from sbsdb_cli.methods.diffusion.register.parameters import (
+    LEAST_DETAIL,
+    LEAST_SPEED,
+    LEAST_TRAVEL,
+    SHAKE_REACH,
+    STEADINESS,
+    TILE_NOISE,
+)
+from sbsdb_cli.methods.diffusion.tiles import Shading
 
 PARTS = 3
 LOST_SHARE = 0.25  # of a clip's samples; if more do not fit the first, the camera may be anywhere
@@ -60,6 +68,12 @@ class Course:
         return bool(np.vdot(first, second) > 0) and min(length_of(first), length_of(second)) > least
 
 
+def is_blank(cells: Array, grid: Grid) -> bool:
+    """Its little detail may all be objects. Some warp follows any few of those, and then mends the frame."""
+    has_detail = (Shading.of(cells).variance > TILE_NOISE) & grid.clear_tiles
+    return bool(np.count_nonzero(has_detail) < LEAST_DETAIL * np.count_nonzero(grid.clear_tiles))
+
+
 def course_through(
     frames: Iterator[Frame], grid: Grid, is_enough: Callable[[Course], bool] = lambda _: False
 ) -> Course:
@@ -67,7 +81,8 @@ def course_through(
     first, warp = next(frames), IN_PLACE
     anchor, course = Anchor(grid.cells_of(first.picture), grid), Course(first, NO_MOVES)
     for frame in frames:
-        found = anchor.warp_to(grid.cells_of(frame.picture)[0], warp)
+        cells = grid.cells_of(frame.picture)
+        found = warp if is_blank(cells, grid) else anchor.warp_to(cells[0], warp)
         warp = warp if found is None else found
         course.add(frame, corner_moves(warp, grid.size))
         course.lost += found is None
