@@ -17,6 +17,8 @@ import llvmlite
 import numpy as np
 from llvmlite import binding
 
+from sbsdb_cli.compiled.kernels import loading
+
 CHECKSUM_BYTES, NAME_BYTES = 4, 8
 ENTRY = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
 
@@ -77,7 +79,8 @@ def _folder_for(sources: Path) -> Path | None:
 
 def get_ready() -> None:
     """Do now what the first kernel would, as while the first frames are decoded."""
-    _engine()
+    with loading:  # a second engine would be freed with its machine code
+        _engine()
     _compiler_checksums()
 
 

@@ -23,7 +23,7 @@ f32: Any = np.float32
 U8_MAX = 255
 COMPILER = "sbsdb_cli.compiled.compiler"
 
-_loading = threading.Lock()
+loading = threading.Lock()
 _waiting: list[Callable[[bool], None]] = []  # for the first kernel to be missing; told if there is a cache
 
 
@@ -57,7 +57,7 @@ class Kernel(Deferred):
             for entry, example in variants:
                 if (result := entry(arguments, example)) is not example:  # given back if the types differ
                     return result
-            with _loading:
+            with loading:
                 if self.variants is variants:
                     self.variants = [*variants, self._variant(_example_of(arguments))]
 
