@@ -125,4 +125,6 @@ class Faults:
                 self._add_concealed(last.number)
             by_count = (timeline.origin or 0) * timeline.tick + last.time
             end = max(by_count, self._container_time(last)) + self._length_of(last)
+        if "mp4" in self._video.format and 0 < self.frames_read == self._video.stream.frames:
+            return False  # at a variable rate, its length may count the wait for reordered frames
         return self._video.ends_early(end, 1 / timeline.own_rate)

@@ -19,7 +19,7 @@ from sbsdb_cli.core.frames import Array, Frame, Sound
 from sbsdb_cli.filenames.names import Input, counted
 from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.index import REORDER_DEPTH
-from sbsdb_cli.read.source import OPEN_END, Frames, RereadableSource, conformed
+from sbsdb_cli.read.source import GAP_TICK, OPEN_END, Frames, RereadableSource, conformed
 from sbsdb_cli.settings.clocks import start_time, step_of
 from sbsdb_cli.settings.options import Settings
 
@@ -27,7 +27,6 @@ LATE_SECONDS = 0.5  # beyond the rounding of its name, by which a recorder may b
 LONGEST_STEP = 2  # seconds to the first frame of a part whose timestamps carry on those of the last
 OVERLAP_SECONDS = 60  # more than this suggests parts in the wrong order
 LONGEST_PART = 86_400  # seconds; a damaged file that declares more is not believed
-GAP_TICK = Fraction(1, 1000)  # in a finer time base, an MP4 could not hold a gap of days
 LISTED = 20  # damaged parts, and warnings
 SAMPLED_BYTES, MOST_SAMPLED = 50_000_000, 64  # of the parts whose first pictures are kept while sampling
 

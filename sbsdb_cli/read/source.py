@@ -21,6 +21,7 @@ Frames = Generator[Frame, None, None]
 
 OPEN_END = sys.maxsize
 ROUNDING = 1e-6  # seconds
+GAP_TICK = Fraction(1, 1000)  # in a finer time base, an MP4 could not hold a gap of days
 OPENING_BUDGET = 100_000_000  # pixels decoded twice to sample the opening: about 0.2 s
 
 

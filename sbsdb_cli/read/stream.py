@@ -16,14 +16,13 @@ from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.connection import Connection, RepeatedError
 from sbsdb_cli.read.live import LiveSource
 from sbsdb_cli.read.network import SCHEMES
-from sbsdb_cli.read.source import conformed
+from sbsdb_cli.read.source import GAP_TICK, conformed
 from sbsdb_cli.settings.clocks import start_time
 from sbsdb_cli.settings.options import Settings
 
 FIRST_WAIT, LONGEST_WAIT = 0.1, 30.0  # seconds before an attempt; each is twice the last
 DRIFT_SECONDS, MOST_DRIFT = 60.0, 0.5  # over which a stream's clock is compared with ours, and may stray
 REMEMBERED_SECONDS = 7 * 86_400  # in which an event or a track may have begun, and still get its exact time
-GAP_TICK = Fraction(1, 1000)
 
 
 class StreamSource(LiveSource):

@@ -72,6 +72,13 @@ def _own_rate(video: VideoPass, pace: Pace) -> Fraction | None:
     return next((rate for rate in rates if MIN_RATE <= rate <= MAX_RATE), None)
 
 
+def _opening_rate(pace: Pace, own_rate: Fraction) -> Fraction | None:
+    """If it is another. A pause lowers the mean, and frames that come in bunches raise the typical rate."""
+    rates = filter(None, (pace.typical_rate, pace.mean_rate))
+    nearer = min(rates, key=lambda rate: max(rate / own_rate, own_rate / rate), default=own_rate)
+    return nearer if abs(nearer / own_rate - 1) > STEADY else None
+
+
 class Timeline:
     def __init__(self, video: VideoPass, fps: Fraction | None, is_live: bool = False) -> None:
         """Decodes the first frame. `opening` goes on from there, and `fps` replaces the video's timing."""
@@ -92,7 +99,6 @@ class Timeline:
         self.tick = video.tick if video.tick and is_stamped else 1 / self.own_rate
         aspect, seconds = fraction(video.stream.sample_aspect_ratio), video.declared_seconds()
         count = round(seconds * self.own_rate) if seconds and seconds > 0 else None
-        typical = None if fps else self.pace.typical_rate
         self.info = ClipInfo(
             first=self._framing.picture(Converter(), first),
             rate=fps or self.own_rate,
@@ -100,7 +106,7 @@ class Timeline:
             time_base=1 / fps if fps else min(self.tick, 1 / self.own_rate),
             frame_count=count if video.format == "avi" else video.stream.frames or count,
             pixel_aspect=1 / aspect if aspect and self._framing.orientation.transpose else aspect,
-            opening_rate=typical if typical and abs(typical / self.own_rate - 1) > STEADY else None,
+            opening_rate=None if fps else _opening_rate(self.pace, self.own_rate),
         )
 
     def stamped(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sbsdb_cli.read import open_source
 from sbsdb_cli.read.clock import Clock, Pace
 from sbsdb_cli.settings.options import Settings
-from tests.support import ffmpeg, moving_square, write_video
+from tests.support import ffmpeg, moving_square, visits, write_video
 
 
 def times_of(path, **settings):
@@ -64,3 +64,17 @@ def test_time_starts_at_zero_and_rises_whatever_the_stamps(stamps):
     times = list(map(clock.time_of, stamps))
     assert times[0] == 0
     assert all(earlier < later for earlier, later in pairwise(times))
+
+
+def test_frames_that_come_in_pairs_are_no_pauses_in_an_event(sbsdb, tmp_path):
+    times = [index // 2 * 80 + index % 2 * 2 for index in range(81)]
+    clip = write_video(tmp_path / "a.mp4", visits(81, 40), rate=25, options={"bf": "0"}, times=times)
+    assert len(sbsdb("events", clip, "--merge", "0").out.splitlines()) == 2
+
+
+def test_parts_of_a_variable_rate_with_reordered_frames_are_whole(tmp_path):
+    times = np.repeat([400, 40, 40], 20).cumsum().tolist()
+    options = {"bf": "3", "b_strategy": "0", "g": "20", "sc_threshold": "0"}
+    clip = write_video(tmp_path / "all.mp4", moving_square(60), rate=25, options=options, times=times)
+    ffmpeg("-i", clip, "-c", "copy", "-f", "segment", "-segment_time", "0.1", tmp_path / "part%d.mp4")
+    assert sum(len(times_of(part)) for part in tmp_path.glob("part*")) == 60
