@@ -62,7 +62,7 @@ def _varied(dice: Dice, case: Case, others: Sequence[Case]) -> Case:
         case "two pictures":
             other = others[dice.numpy.integers(len(others))]
             scene, ahead = scene.of_picture(other.cells if dice.chance(0.7) else scene.background), None
-            scene = scene._replace(shadow_steps=Shadows().steps)
+            scene = scene._replace(deepest_shadow=Shadows().deepest)
     return Case(case.judge, scene, case.cells, ahead)
 
 

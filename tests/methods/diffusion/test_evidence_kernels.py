@@ -87,7 +87,7 @@ def squashed(levels):
     return (4 * low + 2 * middle + high // 2 + levels // 8).clip(-127, 127)
 
 
-def plain_planes(frames, contrast, usual, steps):
+def plain_planes(frames, contrast, usual, deepest):
     """The first and last columns are wrong where a plane looks sideways."""
     (seen, *tints), (known, *known_tints) = (
         cells - np.array([0, 128, 128])[:, None, None] for cells in frames[:2]
@@ -121,7 +121,7 @@ def plain_planes(frames, contrast, usual, steps):
         "ahead": squashed(colour_gap(frames.cells, frames.ahead)),
         "behind": squashed(colour_gap(frames.cells, frames.behind)),
         "out of range": squashed(seen - seen.clip(lowest, highest)),
-        "shadow depth": 63 * ((step >= steps[0]) & (step < steps[1])),
+        "shadow depth": 63 * ((step >= deepest) & (step < shadows.STEPS)),
         "frame's edges": squashed(np.abs(edges).sum(axis=0)),
         "background's edges": squashed(np.abs(known_edges).sum(axis=0)),
         "shared edges": squashed(
@@ -138,11 +138,11 @@ def test_fill_planes(random, dtype):
     frames = planes.Compared(
         *near(random, np.stack([noise(random, (3, *chosen.shape))] * 4), random.choice([9, 200]))
     )
-    (contrast, usual), steps = noise(random, (2, *chosen.shape)), (int(random.integers(5, 20)), 20)
+    (contrast, usual), deepest = noise(random, (2, *chosen.shape)), int(random.integers(5, 20))
     out = np.zeros((len(chosen), len(planes.NAMES), chosen.shape[1]), np.int16)
-    planes.fill_planes(frames, contrast, usual, steps, blocks, out)
+    planes.fill_planes(frames, contrast, usual, deepest, blocks, out)
     chosen[:, :3] = chosen[:, -3:] = False
-    expected = plain_planes(frames, contrast, usual, steps)
+    expected = plain_planes(frames, contrast, usual, deepest)
     for index, name in enumerate(planes.NAMES):
         is_rounded = name in ("ratio", "blue tint", "red tint")  # the compiler may multiply by a reciprocal
         is_off = np.abs(out[:, index] - expected[name])[chosen] > 0

@@ -83,7 +83,7 @@ class Case:
         scene = self.scene
         others = [cells for cells in (self.ahead, scene.last) if cells is not None] or [self.cells]
         frames = Compared(self.cells, scene.background, others[0], others[-1])
-        fill_planes(frames, self.evidence.contrast, scene.limits.usual, scene.shadow_steps, blocks, planes)
+        fill_planes(frames, self.evidence.contrast, scene.limits.usual, scene.deepest_shadow, blocks, planes)
 
     def verdict_on(self, blocks: Array) -> Array:
         if not np.count_nonzero(blocks):

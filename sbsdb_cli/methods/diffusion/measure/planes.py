@@ -86,9 +86,7 @@ def _put(row: Array, plane: int, x: int, levels: Vector) -> None:
 
 
 @helper
-def _fill(
-    frames: Compared, contrast: Array, usual: Array, shadows: tuple[int, int], y: int, x: int, row: Array
-) -> None:
+def _fill(frames: Compared, contrast: Array, usual: Array, deepest: int, y: int, x: int, row: Array) -> None:
     cells, background = frames.cells, frames.background
     (height, width), size, place = usual.shape, usual.size, y * usual.shape[1] + x
     luma, cb, cr = load(cells, place), load(cells, size + place), load(cells, 2 * size + place)
@@ -103,8 +101,7 @@ def _fill(
     (known_across, known_along) = _gradient(background, place, up, down)
     shared = absolute(across + known_across) - absolute(across - known_across)
     shared += absolute(along + known_along) - absolute(along - known_along)
-    step = (seen + 1) * STEPS
-    is_shadow_deep = (step >= (known + 1) * shadows[0]) & (step < (known + 1) * shadows[1])
+    is_shadow_deep = ((seen + 1) * STEPS >= (known + 1) * deepest) & (seen < known)
     _put(row, 0, x, (seen + minimum(seen, KNEES[2]) * 2 >> 1) - FULL)
     _put(row, 1, x, _squashed(absolute(blue) + absolute(red)))
     _put(row, 2, x, _squashed(seen - known))
@@ -130,16 +127,16 @@ def _fill(
 
 @kernel
 def fill_planes(
-    frames: Compared, contrast: Array, usual: Array, shadows: tuple[int, int], blocks: Array, out: Array
+    frames: Compared, contrast: Array, usual: Array, deepest: int, blocks: Array, out: Array
 ) -> None:
     """Fill `out`, int16 (rows, PLANES, columns), at least in the boolean `blocks`. `contrast` and `usual`
-    are uint8 for each cell, and `shadows` is `Shadows.steps`."""
+    are uint8 for each cell, and `deepest` is `Shadows.deepest`."""
     height, width = usual.shape
     for y in range(height):
         x = 0
         while x < width:
             if blocks[y // BLOCK, x // BLOCK]:
-                _fill(frames, contrast, usual, shadows, y, max(min(x, width - LANES), 0), out[y])
+                _fill(frames, contrast, usual, deepest, y, max(min(x, width - LANES), 0), out[y])
                 x += LANES
             else:
                 x += BLOCK

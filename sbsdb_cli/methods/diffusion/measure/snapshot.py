@@ -14,7 +14,7 @@ class Snapshot(NamedTuple):
     background: Array
     samples: Array  # tiled
     limits: Limits
-    shadow_steps: tuple[int, int]
+    deepest_shadow: int
     last: Array | None = None  # the cells of the frame that was last learnt from
 
     def measure(self, cells: Array) -> Evidence:

@@ -170,7 +170,9 @@ class EmptyScene:
         self._nearest = nearest if len(nearest) > 1 else [none]
         self._busy: Array = none > 0
         self._background = _sharpened(vote.background, self._voters)
-        scene = Snapshot(vote.background, vote.tiled, self.tolerance(vote.background).limits, Shadows().steps)
+        scene = Snapshot(
+            vote.background, vote.tiled, self.tolerance(vote.background).limits, Shadows().deepest
+        )
         for passes_left in range(PASSES, -1, -1):
             scene = scene.of_picture(self._background)
             cases = [Case(judge, scene, view.cells) for view in self.views]

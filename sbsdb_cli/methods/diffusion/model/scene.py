@@ -49,7 +49,7 @@ class Scene:
 
     def snapshot(self) -> Snapshot:
         return Snapshot(
-            self.background, self.memory.tiled, self.tolerance.limits, self.shadows.steps, self.last
+            self.background, self.memory.tiled, self.tolerance.limits, self.shadows.deepest, self.last
         )
 
     def adopt(self, picture: Picture, background: Array, shown: Array) -> None:

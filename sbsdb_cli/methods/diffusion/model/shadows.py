@@ -65,11 +65,11 @@ def pool_texture(cells: Array, background: Array, contrast: Array, pools: Array)
 class Shadows:
     def __init__(self) -> None:
         self._pools = np.zeros((2, STEPS))
-        self.steps = STEPS, STEPS  # from the deepest that has been see-through, up to unchanged light
+        self.deepest = STEPS  # of the steps that have been see-through; STEPS is unchanged light
 
     def learn(self, cells: Array, background: Array, contrast: Array, forgetting: float) -> None:
         self._pools *= 1 - forgetting
         pool_texture(cells, background, contrast, self._pools)
         shown, there = self._pools[:, : round(DEEPEST_SHADOW * STEPS) - 1 : -1]
         totals = (shown - TRANSPARENT * there - SHADOW_DOUBT).cumsum()  # for shadow, less against
-        self.steps = STEPS - (int(totals.argmax()) + 1 if totals.max() > 0 else 0), STEPS
+        self.deepest = STEPS - (int(totals.argmax()) + 1 if totals.max() > 0 else 0)

@@ -44,9 +44,7 @@ class MovingCase(Case):
             np.copyto(aligned, background, where=votes == 0)
         none = np.empty((*(side // TILE for side in grid.shape), 0, len(cells), LANES), np.uint8)
         limits, behind = Tolerance(outcome.noise, background[0]).limits, self.aligned[len(near) - 1]
-        super().__init__(
-            judge, Snapshot(background, none, limits, (STEPS, STEPS), behind), cells, self.aligned[0]
-        )
+        super().__init__(judge, Snapshot(background, none, limits, STEPS, behind), cells, self.aligned[0])
 
     @property
     def is_known(self) -> Array:

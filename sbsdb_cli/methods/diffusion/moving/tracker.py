@@ -68,7 +68,7 @@ class Tracker:
         return self._coasted < COASTING
 
     def follow(self, frame: Frame) -> Shot:
-        cells = self._grid.cells_of(frame.picture)
+        cells = self._grid.cells_in(frame)
         last, self._last = self._last, (seen := Details(cells[0], self._grid))
         step = self._step_to(self._key, last, seen) if self._key and last else None
         if step is not None:
