@@ -26,7 +26,6 @@ ROUNDS = {
 }
 JUDGES = [*ROUNDS, "swarm"]
 FURTHER_ROUNDS, FURTHER_PACE = [(150, 1500), *[(260, 5500)] * 4], 0.25  # of the usual learning rate
-FURTHER_SHARE = 0.6  # of the way from the shipped weights to the new; that scores higher than either
 REMEMBERED_ROUNDS = 12
 SEEDS_APART = 1_000_000  # between the scenes of two runs
 
@@ -56,7 +55,7 @@ def train(judge: str, out: Path, share: float, seed: int, further: bool) -> None
     elif judge != "fixed":
         network.start_from(shipped_weights("fixed"), [DISSENT, CHANGE_AS_FILMED] * (judge == "moving"))
     fitter, began = Fitter(network, sum(steps), seed, FURTHER_PACE if is_gentle else 1), time.monotonic()
-    initial = fitter.weights
+    history = [fitter.weights]
     with ProcessPoolExecutor(max(1, usable_cores() - 1), get_context("spawn")) as pool:
 
         def order(index: int) -> Iterator[Examples | None]:
@@ -69,8 +68,10 @@ def train(judge: str, out: Path, share: float, seed: int, further: bool) -> None
             ready, ordered = ordered, order(index + 1)
             memory.append([crop for examples in ready if examples for crop in split_crops(examples)])
             loss = fitter.fit([crop for crops in memory for crop in crops], count)
-            weights = np.rint(initial + (FURTHER_SHARE if is_gentle else 1) * (fitter.weights - initial))
-            np.savez_compressed(out, weights=weights.astype(initial.dtype))
+            history.append(fitter.weights)
+            # The mean of a gentle run does better on real footage than either of its ends.
+            weights = np.mean(history, axis=0) if is_gentle else history[-1]
+            np.savez_compressed(out, weights=np.rint(weights).astype(np.int32))
             minutes = (time.monotonic() - began) / 60
             click.echo(f"round {index + 1} of {len(steps)}: loss {loss:.4f}, {minutes:.0f} min")
 

@@ -62,6 +62,16 @@ def test_in_grey_footage_a_dark_object_is_not_taken_for_shadow(tmp_path, when, l
     assert scene.f_measure(scene.masks(tmp_path)) > 0.9
 
 
+def test_dense_traffic_from_high_above_is_no_foliage(tmp_path):
+    random, cars = np.random.default_rng(0), []
+    for lane, way in enumerate((1, 1, 1, -1, -1, -1)):
+        for start in random.uniform(0.03, 0.08, 22).cumsum() - 0.2:
+            x, colour = 0.7 + 0.035 * lane, random.choice([WHITE, WHITE, RED, BLACK, BLUE])
+            cars.append(Thing(route((0, x, start), (8, x, start + 0.24 * way)), colour, (0.018, 0.014)))
+    scene = Scene(cars, width=640, height=360)
+    assert scene.f_measure(scene.masks(tmp_path)) > 0.8
+
+
 def test_in_grey_footage_a_dark_object_is_found_among_real_shadows(tmp_path):
     dark = Thing(patrol(0.25), (70, 70, 70))
     scene = Scene(

@@ -24,7 +24,7 @@ def found_share(count, size, softness, speed, level=40):
     return np.mean([result.mask[centres[:, 1], centres[:, 0]] > 0 for result, centres in pairs])
 
 
-@pytest.mark.parametrize("count", [100, 300])
+@pytest.mark.parametrize("count", [100, 300, 1000])
 def test_a_swarm_is_neither_snow_nor_a_new_scene(count):
     assert found_share(count, (6, 6), 0.5, 2) > 0.85
 
