@@ -1,8 +1,8 @@
 """One pass over a video file: packets in, decoded frames out, with the signs of what went wrong."""
 
 import re
+import struct
 import sys
-import threading
 import time
 import zlib
 from collections import Counter, deque
@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
-from typing import Any, cast
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -19,7 +19,7 @@ from sbsdb_cli.core.errors import InputError, cause_of
 from sbsdb_cli.read.transport import Sign, state_of_stretch
 from sbsdb_cli.runtime.limits import MAX_PIXELS, check_frame_size
 
-Packet = Any  # generic in some releases of PyAV, and not in others
+Packet = Any  # or None, which drains a decoder
 
 ALL_PACKETS = (range(sys.maxsize),)
 SHORTFALL_FRAMES = 3  # healthy files miss their declared length by a frame or two
@@ -32,14 +32,11 @@ CHOICE_PACKETS = 50  # of one video stream are read, to choose among several
 THUMBNAIL_SHARE = 0.25  # of the packets of a larger stream
 SUMMED_PACKETS = 256  # of a stream, that tell it from another
 KEPT_SIGNS = 1024  # of damage; enough for any that belong to frames still in the decoder
-# PyAV 18 refuses a file whose tags are not UTF-8. PyAV 19 accepts it, and has dropped the option.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-
-_log_lock = threading.Lock()
+CROP = struct.Struct("<4I")  # FFmpeg's side data for it
 
 
 def fraction(rational: Any) -> Fraction | None:
-    """From either of PyAV's types for a ratio. None if it is unset."""
+    """From PyAV's ratio. None if it is unset."""
     return Fraction(rational.numerator, rational.denominator) if rational else None
 
 
@@ -49,7 +46,7 @@ def _time_of(packet: Packet) -> Fraction:
 
 def open_container(location: str, options: dict[str, str], **more: Any) -> InputContainer:
     # FFmpeg would take an MPEG clock that steps back for one that has overflowed, and add 26 hours.
-    return av.open(location, "r", options={"correct_ts_overflow": "0", **options}, **ANY_TAGS, **more)
+    return av.open(location, "r", options={"correct_ts_overflow": "0", **options}, **more)
 
 
 def _open_file(name: str, is_described: bool) -> InputContainer:
@@ -143,17 +140,8 @@ class VideoPass:
         return None if self.tick is None else item.dts if self.stamps_follow_decoding else item.pts
 
     def crop(self) -> tuple[int, ...]:
-        """The pixels that the container hides at the left, right, top and bottom."""
-        with _log_lock:  # PyAV 18 tells it only in FFmpeg's description of the file, which is a log
-            level = av.logging.get_level()
-            av.logging.set_level(av.logging.INFO)
-            try:
-                description = cast(Any, self.container).dumps_format()
-            finally:
-                av.logging.set_level(level)
-        own = description.partition(f"Stream #0:{self.stream.index}")[2].partition("Stream #0:")[0]
-        found = re.search(r"Frame Cropping: (\d+)/(\d+)/(\d+)/(\d+)", own, re.IGNORECASE)
-        return tuple(map(int, found.groups())) if found else (0, 0, 0, 0)
+        """The pixels that the container hides at the top, bottom, left and right."""
+        return CROP.unpack(self.stream.codec_context.coded_side_data.get("frame_cropping", bytes(CROP.size)))
 
     def _demux(self) -> Iterator[Packet]:
         """Every stream's packets, until the file ends or the demuxer fails."""

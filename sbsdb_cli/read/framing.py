@@ -10,7 +10,7 @@ from sbsdb_cli.imaging.conversion import Converter
 from sbsdb_cli.read.orientation import Orientation
 
 
-def _cropped(picture: Picture, left: int, right: int, top: int, bottom: int) -> Picture:
+def _cropped(picture: Picture, top: int, bottom: int, left: int, right: int) -> Picture:
     height, width = len(picture.luma) - top - bottom, picture.luma.shape[1] - left - right
     if not (left or right or top or bottom) or min(height, width) < 1:
         return picture
@@ -23,7 +23,7 @@ def _cropped(picture: Picture, left: int, right: int, top: int, bottom: int) -> 
 
 class Framing:
     def __init__(self, first: av.VideoFrame, crop: tuple[int, ...]) -> None:
-        """`crop` is the pixels to hide at the left, right, top and bottom."""
+        """`crop` is the pixels to hide at the top, bottom, left and right."""
         self._first, self._crop = Converter().from_av_frame(first), crop
         self.orientation = Orientation.of_av_frame(first)
 
