@@ -22,7 +22,8 @@ from tests.support import SAMPLES, moving_square, read_output, visits, wait_for,
 ROOT = SAMPLES.parent
 LAYERS = [
     {"core"},
-    {"filenames", "runtime", "compiled"},
+    {"filenames", "runtime"},
+    {"compiled"},
     {"settings", "imaging"},
     {"methods"},
     {"analysis"},
