@@ -12,6 +12,7 @@ from training.scenes.stage import Array, Dice, Stage, blurred
 Point = Sequence[float]
 SPAN = 1.5  # of a pose's side, in sizes of the object
 SUBPIXEL_BITS = 4
+BLACK = 0.08  # of the objects; without them, a dark shape is more often a shadow
 
 
 class Figure(NamedTuple):
@@ -50,8 +51,9 @@ class Pen:
 def paints(stage: Stage, count: int) -> list[Array]:
     """Some objects are all of one colour, and some have parts of the colour of the ground."""
     dice, ground = stage.dice, stage.ground.reshape(-1, 3)
+    if dice.chance(BLACK):
+        return [np.full(3, dice.between(5, 45)) + dice.between(0, dice.scale(1, 10), 3) for _ in range(count)]
     hiding = dice.pick({0: 5, 0.35: 3, 0.8: 1.2})
-
     saturation = dice.pick({1.3 * stage.saturation: 4, 70: 1})
 
     def paint() -> Array:
