@@ -120,7 +120,8 @@ def test_a_recording_that_leaves_the_range_of_its_opening_still_sees(change, dty
     assert overlap(masks_of(frames)[230:], masks_of(twin)[230:]) > (0.9 if is_marred else 0.95)
     found, expected = ([event[:2] for event in find_events(one, fps=FPS)] for one in (frames, twin))
     assert len(found) == 1
-    np.testing.assert_allclose(found, expected, atol=is_marred)
+    # After a drift, the sliver of the object in its first frame may be missed.
+    np.testing.assert_allclose(found, expected, atol=change in ("warming", "cooling"))
 
 
 def test_a_stopped_object_outlasts_a_change_of_range():

@@ -21,9 +21,10 @@ def is_deep(picture: Picture) -> bool:
 
 
 def _noise(first: Array, second: Array, watched: Array | None) -> float:
-    changes = np.abs(thinned(first).astype(np.int32) - thinned(second))
-    is_watched = np.ones(changes.shape, bool) if watched is None else thinned(watched)
-    return float(np.median(changes[is_watched])) if is_watched.any() else 0.0
+    """A change that all pixels share is one of light."""
+    changes = thinned(first).astype(np.int32) - thinned(second)
+    changes = changes if watched is None else changes[thinned(watched)]
+    return float(np.median(np.abs(changes - np.median(changes)))) if changes.size else 0.0
 
 
 def outgrows(picture: Picture, band: Levels, watched: Array | None) -> bool:
