@@ -11,10 +11,12 @@ import pytest
 
 from sbsdb_cli import find_events, separate
 from sbsdb_cli.core.frames import Extent, Picture
-from sbsdb_cli.imaging.warps import corner_moves, enlarged
+from sbsdb_cli.imaging.warps import IN_PLACE, corner_moves, enlarged, translation
 from sbsdb_cli.methods.diffusion.grid import Grid
 from sbsdb_cli.methods.diffusion.panorama import mosaic
 from sbsdb_cli.methods.diffusion.panorama.atlas import longest_atlas
+from sbsdb_cli.methods.diffusion.register import anchor
+from sbsdb_cli.methods.diffusion.register.alignment import Fit
 from sbsdb_cli.methods.diffusion.register.anchor import Anchor
 from sbsdb_cli.read import open_source
 from tests.flights import COURSES, WORLD, Flight, swing, view, world
@@ -275,3 +277,13 @@ def test_a_few_movers_on_blank_ground_are_not_taken_for_a_moving_camera(seed):
     )
     assert np.array_equal(auto, fixed)
     assert np.array(auto)[truths].mean() > 200
+
+
+@pytest.mark.parametrize(("support", "is_followed"), [(0.6, True), (0.12, False)])
+def test_a_weak_fit_may_not_spoil_a_quarter_of_the_frame(monkeypatch, support, is_followed):
+    first = world(1)[:240, :320, 1].copy()
+    later = np.hstack([first[:, :80], np.roll(first, 3, axis=1)[:, 80:]])
+    monkeypatch.setattr(anchor, "align", lambda *_: Fit(translation(3, 0), support, 10, np.zeros((0, 2))))
+    grid = Grid([Picture((first,))], Extent(first.size))
+    warp = Anchor(grid.cells_of(Picture((first,))), grid).warp_to(later)
+    assert (warp is not IN_PLACE) == is_followed

@@ -13,6 +13,7 @@ from sbsdb_cli.methods.diffusion.register.parameters import (
     BLANK_DIFFERENCE,
     DIFFERENCE_CAP,
     IN_PLACE_SHARE,
+    LEAST_SUPPORT,
     NEGLIGIBLE_MOVE,
     SPREAD,
     TILE_NOISE,
@@ -63,16 +64,17 @@ class Anchor:
         fit = align(self._details, Details(luma, self._grid), guess)
         if fit.support < SAME_SCENE:
             return None
-        warp = snapped(fit.warp, self._grid)
-        return warp if warp is IN_PLACE or self._helps_everywhere(luma, warp) else IN_PLACE
+        warp, doubt = snapped(fit.warp, self._grid), max(LEAST_SUPPORT / fit.support, 1) ** 2
+        return warp if warp is IN_PLACE or self._helps_everywhere(luma, warp, doubt) else IN_PLACE
 
-    def _helps_everywhere(self, luma: Array, warp: Array) -> bool:
-        """A warp that follows a large object mends one place only, and spoils the fit of the scene around."""
+    def _helps_everywhere(self, luma: Array, warp: Array, doubt: float) -> bool:
+        """A warp that follows a large object mends one place only, and spoils the fit of the scene around.
+        The more `doubt` there is of the warp, the less it may spoil."""
         moved = warped(luma, warp, luma, self._grid.size)
         before, after = tile_distances(self._luma[None], [luma[None], moved[None]])
         spoilt = np.count_nonzero(after > 2 * before + TILE_NOISE)
         mended = (before > 2 * after + TILE_NOISE).nonzero()
-        return bool(2 * spoilt < len(mended[0])) and all(
+        return bool(2 * doubt * spoilt < len(mended[0])) and all(
             places.max() - places.min() > SPREAD * side
             for places, side in zip(mended, before.shape, strict=True)
         )
